@@ -1,0 +1,75 @@
+//! Between a row-major matrix and its columns.
+
+use crate::array::{row_major, vector};
+use crate::element::{Storage, with_storage};
+use crate::{Element, Error, NDArray, Result};
+
+/// Columns moved together, so that each visit to a row of the matrix uses a good part of a cache line.
+const GROUP: usize = 8;
+
+impl NDArray {
+    /// The matrix whose columns are the given vectors, which share a dtype and a length.
+    pub fn from_columns(columns: &[Self]) -> Result<Self> {
+        let first = columns.first().ok_or(Error::NothingToJoin)?;
+        let rows = first.len();
+        for column in columns {
+            if column.dtype != first.dtype {
+                return Err(Error::WrongDType { expected: first.dtype, found: column.dtype });
+            }
+            if column.shape() != [rows] {
+                return Err(Error::Join(first.shape().to_vec(), column.shape().to_vec()));
+            }
+        }
+        let columns = Self::share_text(columns)?;
+        with_storage!(&first.data, storage => columns[0].with_storage(stack(storage, &columns, rows)?))
+            .reshape(&[rows, columns.len()])
+    }
+
+    /// The columns of a matrix, each as a contiguous vector.
+    pub fn to_columns(&self) -> Result<Vec<Self>> {
+        let &[rows, width] = self.shape() else {
+            return Err(Error::Axis { axis: 1, rank: self.rank() });
+        };
+        Ok(with_storage!(&self.data, storage => {
+            unstack(&row_major(storage), rows, width).into_iter().map(|column| self.with_storage(vector(column))).collect()
+        }))
+    }
+}
+
+fn stack<T: Element>(_: &Storage<T>, columns: &[NDArray], rows: usize) -> Result<Storage<T>> {
+    fn scatter<T: Copy, const N: usize>(columns: [&[T]; N], matrix: &mut [T], width: usize, first: usize) {
+        let rows = matrix.len() / width;
+        let columns = columns.map(|column| &column[..rows]);
+        for (row, cells) in (0..rows).zip(matrix.chunks_exact_mut(width)) {
+            cells[first..first + N].copy_from_slice(&columns.map(|column| column[row]));
+        }
+    }
+    let columns = columns.iter().map(NDArray::values::<T>).collect::<Result<Vec<_>>>()?;
+    let width = columns.len();
+    let mut matrix = vec![T::default(); rows * width];
+    let grouped = width - width % GROUP;
+    for first in (0..grouped).step_by(GROUP) {
+        scatter::<T, GROUP>(
+            std::array::from_fn(|offset| &*columns[first + offset]),
+            &mut matrix,
+            width,
+            first,
+        );
+    }
+    for (first, column) in columns.iter().enumerate().skip(grouped) {
+        scatter([column], &mut matrix, width, first);
+    }
+    Ok(vector(matrix))
+}
+
+fn unstack<T: Element>(matrix: &[T], rows: usize, width: usize) -> Vec<Vec<T>> {
+    /// Rows read at a time: few enough to stay in the first-level cache from one column to the next.
+    const TILE: usize = 128;
+    let mut columns: Vec<Vec<T>> = (0..width).map(|_| Vec::with_capacity(rows)).collect();
+    for tile in matrix.chunks(TILE * width.max(1)) {
+        for (index, column) in columns.iter_mut().enumerate() {
+            column.extend(tile.chunks_exact(width).map(|row| row[index]));
+        }
+    }
+    columns
+}

@@ -1,0 +1,66 @@
+//! Run-time choice of vector instructions.
+//!
+//! A kernel is compiled once for each level of the architecture (SSE2 to AVX-512, or NEON), and the best
+//! that the CPU has is chosen when it runs. Every level gives the same bits.
+
+use std::sync::LazyLock;
+
+pub use fearless_simd::Level;
+#[doc(hidden)]
+pub use fearless_simd::dispatch;
+
+/// The level at which kernels run. Setting `POURBACK_SIMD=baseline` turns detection off.
+#[inline]
+pub fn level() -> Level {
+    static LEVEL: LazyLock<Level> = LazyLock::new(|| match std::env::var_os("POURBACK_SIMD") {
+        Some(choice) if choice == "baseline" => Level::baseline(),
+        _ => Level::new(),
+    });
+    *LEVEL
+}
+
+/// Evaluates an expression with the best vector instructions of this CPU.
+///
+/// Only code that is inlined into the expression gains, so mark what it calls `#[inline(always)]`. The
+/// form `vectorized!(simd => ...)` also binds a `fearless_simd` token, for explicit vector types.
+#[macro_export]
+macro_rules! vectorized {
+    ($simd:ident => $body:expr) => {
+        $crate::simd::dispatch!($crate::simd::level(), $simd => $body)
+    };
+    ($body:expr) => {
+        $crate::vectorized!(_simd => $body)
+    };
+}
+
+/// Applies `f` to each value, in a vectorised loop.
+#[inline]
+pub fn map<A: Copy, B: Copy + Default>(values: &[A], f: impl Fn(A) -> B) -> Vec<B> {
+    let mut results = vec![B::default(); values.len()];
+    vectorized!(for (result, &value) in results.iter_mut().zip(values) {
+        *result = f(value);
+    });
+    results
+}
+
+/// Applies `f` to each pair of values, in a vectorised loop.
+#[inline]
+pub fn zip<A: Copy, B: Copy, C: Copy + Default>(a: &[A], b: &[B], f: impl Fn(A, B) -> C) -> Vec<C> {
+    let mut results = vec![C::default(); a.len().min(b.len())];
+    vectorized!(for ((result, &a), &b) in results.iter_mut().zip(a).zip(b) {
+        *result = f(a, b);
+    });
+    results
+}
+
+/// Folds the values in order, in a loop that is vectorised if `f` is associative.
+#[inline]
+pub fn fold<A: Copy, B>(values: &[A], first: B, f: impl Fn(B, A) -> B) -> B {
+    vectorized!({
+        let mut folded = first;
+        for &value in values {
+            folded = f(folded, value);
+        }
+        folded
+    })
+}
