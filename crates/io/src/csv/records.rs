@@ -1,0 +1,162 @@
+//! The fields of a text, in records of any width.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use fearless_simd::Simd;
+use pourback_core::{SharedText, Span, vectorized};
+
+use super::quoting::Field;
+use super::separators::{CHUNK, Quotes, Scanner};
+use super::{Dialect, LineEnd};
+
+/// A scanned text.
+#[derive(Debug)]
+pub struct Records {
+    pub(super) text: SharedText,
+    pub(super) dialect: Dialect,
+    pub(super) quotes: Quotes,
+    /// Where each field starts, and then where one more would. A field ends one byte before the next.
+    pub(super) starts: Vec<u32>,
+    /// Each record's first field, and then the number of fields.
+    firsts: Vec<u32>,
+    first_line: u64,
+    ends_inside_quotes: bool,
+}
+
+impl Records {
+    /// Finds the fields of `text`, which starts between records, on line `first_line`.
+    pub fn scan(text: SharedText, dialect: Dialect, first_line: u64) -> Self {
+        let bytes = text.as_str().as_bytes();
+        let mut scanner = Scanner::new(bytes, dialect);
+        let (mut starts, mut firsts) = vectorized!(simd => index(simd, &mut scanner, bytes.len()));
+        let ended = starts[firsts[firsts.len() - 1] as usize];
+        if (ended as usize) < bytes.len() {
+            // The last record has no line end: pretend that it has.
+            firsts.push(starts.len() as u32);
+            starts.push(bytes.len() as u32 + 1);
+        }
+        let (quotes, ends_inside_quotes) = (scanner.quotes, scanner.is_inside_quotes());
+        Self { text, dialect, quotes, starts, firsts, first_line, ends_inside_quotes }
+    }
+
+    /// Each record in turn. A blank line is a record of one empty field.
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = Record<'_>> + ExactSizeIterator + Clone {
+        self.firsts
+            .windows(2)
+            .map(|pair| Record { records: self, fields: pair[0] as usize..pair[1] as usize })
+    }
+
+    pub(super) fn bytes(&self) -> &[u8] {
+        self.text.as_str().as_bytes()
+    }
+
+    /// A field with its quotes. The last of its record loses the `\r` of a `\r\n`.
+    #[inline(always)]
+    pub(super) fn field(&self, index: usize, is_last: bool) -> Span {
+        let (start, end) = (self.starts[index], self.starts[index + 1] - 1);
+        let crlf =
+            is_last && end > start && self.bytes().get(end as usize - 1..=end as usize) == Some(b"\r\n");
+        Span { start, end: end - u32::from(crlf) }
+    }
+
+    pub(super) fn line_at(&self, offset: usize) -> u64 {
+        self.first_line + self.dialect.count_lines(&self.bytes()[..offset])
+    }
+}
+
+/// The offset after each separator, and how many of those there are up to each line end.
+#[inline(always)]
+fn index<S: Simd>(simd: S, scanner: &mut Scanner<'_>, len: usize) -> (Vec<u32>, Vec<u32>) {
+    /// Offsets are written this many at a time, needed or not, which beats a branch for each.
+    const BATCH: usize = 16;
+    let (mut starts, mut firsts) = (Vec::with_capacity(len / 4 + 2 * CHUNK), vec![0]);
+    starts.push(0);
+    for base in (0..len).step_by(CHUNK) {
+        let separators = scanner.chunk(simd, base);
+        let (before, mut newlines) = (starts.len(), separators.newlines);
+        while newlines != 0 {
+            let earlier = separators.all & (newlines - 1) & !newlines;
+            firsts.push(before as u32 + earlier.count_ones());
+            newlines &= newlines - 1;
+        }
+        let mut bits = separators.all;
+        while bits != 0 {
+            let mut batch = [0; BATCH];
+            for start in &mut batch {
+                *start = base as u32 + 1 + bits.trailing_zeros();
+                bits &= bits.wrapping_sub(1);
+            }
+            starts.extend_from_slice(&batch);
+        }
+        starts.truncate(before + separators.all.count_ones() as usize);
+    }
+    (starts, firsts)
+}
+
+/// One record of a scanned text.
+#[derive(Debug, Clone)]
+pub struct Record<'a> {
+    records: &'a Records,
+    pub(super) fields: Range<usize>,
+}
+
+impl<'a> Record<'a> {
+    /// The number of fields.
+    pub fn width(&self) -> usize {
+        self.fields.len()
+    }
+
+    /// Where the record lies in the text, with its line end.
+    pub fn range(&self) -> Range<usize> {
+        let starts = &self.records.starts;
+        starts[self.fields.start] as usize..(starts[self.fields.end] as usize).min(self.records.bytes().len())
+    }
+
+    /// The line on which the record starts.
+    pub fn line(&self) -> u64 {
+        self.records.line_at(self.range().start)
+    }
+
+    /// How the record ends.
+    #[inline]
+    pub fn line_end(&self) -> LineEnd {
+        let content_end = self.records.field(self.fields.end - 1, true).end as usize;
+        match &self.records.bytes()[content_end..self.range().end] {
+            [] => LineEnd::None,
+            [b'\n'] => LineEnd::Lf,
+            [_] => LineEnd::Cr,
+            _ => LineEnd::CrLf,
+        }
+    }
+
+    /// Whether the record has nothing but white space and delimiters.
+    #[inline]
+    pub fn is_blank(&self) -> bool {
+        let delimiter = self.records.dialect.delimiter;
+        self.records.bytes()[self.range()]
+            .iter()
+            .all(|&byte| byte.is_ascii_whitespace() || Some(byte) == delimiter)
+    }
+
+    /// The cells, without their quotes.
+    pub fn cells(&self) -> impl ExactSizeIterator<Item = Cow<'a, str>> + use<'a> {
+        let text = self.records.text.as_str();
+        self.spans().map(move |span| Field::read(text, span, Quotes::Inner).content(text))
+    }
+
+    /// The first field whose quote is never closed, or is closed only by accident on a later line.
+    pub fn unclosed_quote(&self) -> Option<crate::Error> {
+        let records = self.records;
+        let runs_away = |span| Field::read(records.text.as_str(), span, Quotes::Inner).runs_away(records);
+        let open_at_end = records.ends_inside_quotes && self.fields.end + 1 == records.starts.len();
+        let column = self.spans().position(runs_away).or(open_at_end.then(|| self.width() - 1))?;
+        let line = records.line_at(records.starts[self.fields.start + column] as usize);
+        Some(crate::Error::UnclosedQuote { line, column })
+    }
+
+    fn spans(&self) -> impl ExactSizeIterator<Item = Span> + use<'a> {
+        let (records, end) = (self.records, self.fields.end);
+        self.fields.clone().map(move |index| records.field(index, index + 1 == end))
+    }
+}

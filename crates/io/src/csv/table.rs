@@ -1,0 +1,134 @@
+//! Records of one width, read a column at a time.
+
+use pourback_core::{NDArray, Span, StringsBuilder};
+
+use super::quoting::{Field, UNQUOTED, push_undoubled};
+use super::separators::Quotes;
+use super::{Layout, LineEnd, Records};
+use crate::{Error, Result};
+
+/// In a narrower table, a line of bare delimiters may well be a record whose cells are all missing.
+const NARROWEST_WITH_SPACER_ROWS: usize = 3;
+
+/// The records of a block that make up a table.
+#[derive(Debug)]
+pub struct Table {
+    records: Records,
+    width: usize,
+    /// Each row's first field.
+    rows: Vec<u32>,
+    line_ends: Vec<u8>,
+    /// Text that is not part of the table, with the row that follows it.
+    asides: Vec<(u32, Span)>,
+    lines_set_aside: usize,
+}
+
+impl Records {
+    /// Checks that each record has `width` fields. Blank lines and the last `footer` records are set aside.
+    ///
+    /// In a table of one column, a blank line is an empty cell. From three columns on, a line of bare
+    /// delimiters, as spreadsheets save an empty row, counts as blank.
+    pub fn into_table(self, width: usize, footer: usize) -> Result<Table> {
+        if let Some(error) = self.iter().next_back().and_then(|last| last.unclosed_quote()) {
+            // An earlier quote may be the one that was left open.
+            return Err(self.iter().find_map(|record| record.unclosed_quote()).unwrap_or(error));
+        }
+        let count = self.iter().len();
+        let (mut rows, mut line_ends) = (Vec::with_capacity(count), Vec::with_capacity(count));
+        let mut asides: Vec<(u32, Span)> = Vec::new();
+        for (index, record) in self.iter().enumerate() {
+            let fits = record.width() == width;
+            if index + footer >= count
+                || ((!fits || width >= NARROWEST_WITH_SPACER_ROWS) && record.is_blank())
+            {
+                let (row, span) = (rows.len() as u32, Span::new(record.range()));
+                match asides.last_mut() {
+                    Some((before, aside)) if *before == row => aside.end = span.end,
+                    _ => asides.push((row, span)),
+                }
+            } else if fits {
+                rows.push(record.fields.start as u32);
+                line_ends.push(record.line_end() as u8);
+            } else {
+                let ragged =
+                    || Error::RaggedRecord { line: record.line(), found: record.width(), expected: width };
+                return Err(record.unclosed_quote().unwrap_or_else(ragged));
+            }
+        }
+        Ok(Table { lines_set_aside: count - rows.len(), records: self, width, rows, line_ends, asides })
+    }
+}
+
+impl Table {
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        self.rows.len()
+    }
+
+    /// How many records are not rows.
+    pub fn lines_set_aside(&self) -> usize {
+        self.lines_set_aside
+    }
+
+    /// How many rows end in the given way.
+    pub fn count_line_ends(&self, line_end: LineEnd) -> usize {
+        self.line_ends.iter().filter(|&&code| code == line_end as u8).count()
+    }
+
+    /// The layout of the rows. Reading each [`column`](Self::column) adds its quoting.
+    pub fn layout(&self) -> Result<Layout> {
+        let (aside_rows, asides): (Vec<u32>, Vec<Span>) = self.asides.iter().copied().unzip();
+        Ok(Layout {
+            line_ends: NDArray::from_vec(self.line_ends.clone()),
+            aside_rows: NDArray::from_vec(aside_rows),
+            asides: NDArray::from_spans(self.records.text.clone(), asides)?,
+            quoting: Vec::new(),
+        })
+    }
+
+    /// A column's cells, without quotes. They point into the block's text unless some quote was doubled.
+    pub fn column(&self, column: usize, layout: &mut Layout) -> Result<NDArray> {
+        if column >= self.width {
+            return Err(pourback_core::Error::Index { index: column, len: self.width }.into());
+        }
+        let records = &self.records;
+        let fields = self.rows.iter().map(|&first| first as usize + column);
+        let mut spans: Vec<Span> = match column + 1 == self.width {
+            true => fields.map(|index| records.field(index, true)).collect(),
+            false => fields.map(|index| records.field(index, false)).collect(),
+        };
+        let may_be_quoted =
+            |span: &Span| matches!(records.bytes().get(span.start as usize), Some(b'"' | b' '));
+        if records.quotes == Quotes::None || !spans.iter().any(may_be_quoted) {
+            return Ok(NDArray::from_spans(records.text.clone(), spans)?);
+        }
+
+        let text = records.text.as_str();
+        let mut quoting = vec![UNQUOTED; spans.len()];
+        let mut doubled = Vec::new();
+        for (row, (span, quoting)) in spans.iter_mut().zip(&mut quoting).enumerate() {
+            let field = Field::read(text, *span, records.quotes);
+            if field.runs_away(records) {
+                return Err(Error::UnclosedQuote { line: records.line_at(span.start as usize), column });
+            }
+            if field.has_doubled_quotes {
+                doubled.push(row);
+            }
+            (*span, *quoting) = (field.span, field.quoting);
+        }
+        layout.set_quoting(column, quoting);
+        if doubled.is_empty() {
+            return Ok(NDArray::from_spans(records.text.clone(), spans)?);
+        }
+
+        let mut cells = StringsBuilder::with_capacity(spans.len(), spans.iter().map(|span| span.len()).sum());
+        let mut doubled = doubled.into_iter().peekable();
+        for (row, span) in spans.into_iter().enumerate() {
+            match doubled.next_if_eq(&row) {
+                Some(_) => cells.push_with(|cell| push_undoubled(cell, &text[span.range()])),
+                None => cells.push(&text[span.range()]),
+            }
+        }
+        Ok(cells.finish()?)
+    }
+}
