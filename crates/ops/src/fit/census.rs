@@ -1,0 +1,184 @@
+//! What a column's cells look like, whichever way they were read, and which reading that calls for.
+
+use pourback_core::NDArray;
+
+use super::{Kind, Options, Reading, Survey};
+use crate::Result;
+use crate::spelling::{DateEvidence, DateOrder, DecimalMark, NumberEvidence, words};
+
+/// What one cell looks like.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Class {
+    /// Empty, or a word such as `NA`.
+    Missing,
+    /// An error or a placeholder, such as `#DIV/0!` or `-`.
+    Marker,
+    /// A number with either decimal mark, an infinity, or a code of digits.
+    Number,
+    /// A date in either order.
+    Date,
+    /// Anything else.
+    Other,
+}
+
+impl Class {
+    /// The class of `cell`.
+    pub fn of(cell: &str) -> Self {
+        Census::default().add(cell, 1)
+    }
+}
+
+/// What settles numbers such as `1,234` and dates such as `03/04/2021`, for a whole table.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Conventions {
+    /// The decimal mark, in place of the guess.
+    pub mark: Option<DecimalMark>,
+    /// The order of day and month, in place of the guess.
+    pub order: Option<DateOrder>,
+    /// Whether the table's delimiter is a semicolon, as it is where commas mark decimals.
+    pub semicolons: bool,
+    /// What the columns that leave no doubt agree on.
+    agreed_mark: Option<DecimalMark>,
+    agreed_order: Option<DateOrder>,
+}
+
+impl Conventions {
+    /// Conventions with the given overrides.
+    pub fn new(mark: Option<DecimalMark>, order: Option<DateOrder>, semicolons: bool) -> Self {
+        Self { mark, order, semicolons, agreed_mark: None, agreed_order: None }
+    }
+
+    /// Lets the columns that leave no doubt settle it for the others.
+    pub fn agreed_by(self, surveys: &[Survey]) -> Self {
+        fn agreed<T: PartialEq>(mut proofs: impl Iterator<Item = T>) -> Option<T> {
+            proofs.next().filter(|first| proofs.all(|other| other == *first))
+        }
+        let censuses = surveys.iter().map(|survey| &survey.census);
+        let marks = censuses.clone().filter_map(|census| {
+            census.numbers.proven_mark().filter(|&mark| census.is_mostly(census.numbers.quantities(mark)))
+        });
+        let orders = censuses.filter_map(|census| {
+            census.dates.proven_order().filter(|&order| census.is_mostly(census.dates.dates(order)))
+        });
+        Self { agreed_mark: agreed(marks), agreed_order: agreed(orders), ..self }
+    }
+}
+
+/// How many cells there are of each class.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Census {
+    pub cells: u64,
+    pub missing: u64,
+    markers: u64,
+    pub numbers: NumberEvidence,
+    pub dates: DateEvidence,
+}
+
+impl Census {
+    /// Counts `count` copies of `cell`.
+    #[inline]
+    pub fn add(&mut self, cell: &str, count: u64) -> Class {
+        let word = cell.trim();
+        self.cells += count;
+        if words::is_missing(word) {
+            self.missing += count;
+            Class::Missing
+        } else if words::is_marker(word) {
+            self.markers += count;
+            Class::Marker
+        } else if words::is_infinity(word) {
+            self.numbers.infinite += count;
+            Class::Number
+        } else if self.numbers.add(cell, count) {
+            Class::Number
+        } else if self.dates.add(cell, count) {
+            Class::Date
+        } else {
+            Class::Other
+        }
+    }
+
+    pub fn merge(&mut self, other: &Self) {
+        self.cells += other.cells;
+        self.missing += other.missing;
+        self.markers += other.markers;
+        self.numbers.merge(&other.numbers);
+        self.dates.merge(&other.dates);
+    }
+
+    /// The cells that say something about the column's kind.
+    fn values(&self) -> u64 {
+        self.cells - self.missing - self.markers - self.numbers.infinite
+    }
+
+    /// Whether all values but `fitting` are a single cell, or under 1%.
+    fn is_mostly(&self, fitting: u64) -> bool {
+        let strays = self.values() - fitting;
+        fitting > strays && (strays <= 1 || strays * 100 < self.values())
+    }
+
+    /// The decimal mark, and whether it is a guess that changes some value.
+    pub fn mark(&self, conventions: &Conventions) -> (DecimalMark, bool) {
+        let [points, commas] = self.numbers.two_way;
+        match (conventions.mark.or(self.numbers.proven_mark()), conventions.agreed_mark) {
+            (Some(mark), _) => (mark, false),
+            _ if points + commas == 0 => (DecimalMark::Point, false),
+            (_, Some(agreed)) => (agreed, false),
+            _ if conventions.semicolons && commas > 0 => (DecimalMark::Comma, true),
+            _ => (DecimalMark::Point, conventions.semicolons || commas > 0),
+        }
+    }
+
+    /// The order of day and month, and whether it is a guess that changes some value.
+    pub fn order(&self, conventions: &Conventions) -> (DateOrder, bool) {
+        match (conventions.order.or(self.dates.proven_order()), conventions.agreed_order) {
+            (Some(order), _) => (order, false),
+            _ if self.dates.two_way == 0 => (DateOrder::DayFirst, false),
+            (_, Some(agreed)) => (agreed, true),
+            // Those who put the month first use neither dots nor semicolons.
+            _ if self.dates.dotted > 0 || conventions.semicolons => (DateOrder::DayFirst, true),
+            _ => (DateOrder::MonthFirst, true),
+        }
+    }
+
+    pub fn reading(&self, options: &Options, conventions: &Conventions) -> Reading {
+        self.reading_if(options, conventions, |fitting| self.is_mostly(fitting))
+    }
+
+    fn reading_if(
+        &self,
+        options: &Options,
+        conventions: &Conventions,
+        is_enough: impl Fn(u64) -> bool,
+    ) -> Reading {
+        let (mark, order) = (self.mark(conventions).0, self.order(conventions).0);
+        match options.kind {
+            Some(Kind::Number) => Reading::Number(mark),
+            Some(Kind::Datetime) => Reading::Datetime(order, self.dates.unit()),
+            None if is_enough(self.numbers.quantities(mark)) => Reading::Number(mark),
+            None if is_enough(self.dates.dates(order)) => Reading::Datetime(order, self.dates.unit()),
+            _ => Reading::Text,
+        }
+    }
+}
+
+impl Reading {
+    /// The likeliest reading of a column, from a sample of some of its cells. `None` if they have no values.
+    pub fn guess(cells: &NDArray, options: &Options, conventions: &Conventions) -> Result<Option<Self>> {
+        const SAMPLE: usize = 32;
+        let cells = cells.strings()?;
+        let stride = cells.len() / SAMPLE + 1;
+        let mut census = Census::default();
+        // Each round takes a cell from every part of the block. Sparse or doubtful columns need more rounds.
+        for round in 0..stride {
+            for row in (round..cells.len()).step_by(stride) {
+                census.add(cells.at(row), 1);
+            }
+            if 2 * census.values() >= SAMPLE as u64 && !census.order(conventions).1 {
+                break;
+            }
+        }
+        let is_enough = |fitting: u64| 10 * fitting > 9 * census.values() || census.is_mostly(fitting);
+        Ok((census.values() > 0).then(|| census.reading_if(options, conventions, is_enough)))
+    }
+}

@@ -1,0 +1,45 @@
+//! From the cells of a table's column to a graph that pours them.
+//!
+//! Each block of a column is read once, in its likeliest [`Reading`]. That gives [`Parsed`] values, which
+//! still hold the exact cells, and a [`Survey`]. Surveys merge, and only the survey of the whole column
+//! decides its [`Kind`]. Blocks that were read another way are then read again.
+//!
+//! ```
+//! use pourback_core::NDArray;
+//! use pourback_ops::fit::{Conventions, Kind, Options, Reading, Survey};
+//!
+//! let blocks = [NDArray::from_strs(["1.50", "NA"])?, NDArray::from_strs(["2.25", "3.00"])?];
+//! let (options, conventions) = (Options::default(), Conventions::default());
+//! let reading = Reading::guess(&blocks[0], &options, &conventions)?.unwrap_or(Reading::Text);
+//! let (parsed, mut survey) = Survey::read(&blocks[0], reading)?;
+//! survey.merge(Survey::read(&blocks[1], reading)?.1, &options);
+//!
+//! assert_eq!(survey.reading(&options, &conventions), reading);
+//! assert!(survey.is_complete(reading, &options));
+//! let fitted = survey.finish("price", &options, &conventions)?;
+//! assert_eq!((fitted.column.kind, fitted.counts.missing), (Kind::Number, 1));
+//!
+//! let poured = parsed.pour(&fitted.column.graph)?;
+//! assert_eq!(fitted.column.graph.pump(poured.taps, &poured.residual)?, [blocks[0].clone().into()]);
+//! # Ok::<(), pourback_ops::Error>(())
+//! ```
+
+mod categories;
+mod census;
+mod column;
+mod finish;
+mod graphs;
+mod moments;
+mod options;
+mod parsed;
+mod quantities;
+mod sketch;
+mod survey;
+mod texts;
+
+pub use categories::FIRST_ID;
+pub use census::{Class, Conventions};
+pub use column::{Column, Counts, Fitted, Kind, Remark, Statistics};
+pub use options::{Options, Scale};
+pub use parsed::{Parsed, Reading};
+pub use survey::Survey;

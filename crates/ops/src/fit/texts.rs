@@ -1,0 +1,142 @@
+//! What is gathered from a column that is read as it stands, and whether that makes it a category.
+
+use pourback_core::{Strings, simd};
+
+use super::census::Census;
+use super::sketch::Sketch;
+use super::{Kind, Options};
+use crate::interner::Tally;
+use crate::spelling::words;
+
+/// The first cells of a block, which show whether counting the rest is likely to be of use.
+const PROBE: usize = 256;
+
+#[derive(Debug, Clone)]
+pub(super) struct Texts {
+    pub distinct: Distinct,
+    /// Spaces between the words of all cells.
+    spaces: u64,
+}
+
+#[derive(Debug, Clone)]
+pub(super) enum Distinct {
+    /// Every cell, missing ones too.
+    Counted(Tally),
+    /// Some block looked like identifiers or prose, which are not worth the memory.
+    Estimated(Sketch),
+    /// Counting was given up at the limit.
+    TooMany(Sketch),
+}
+
+impl Texts {
+    pub fn survey(cells: &Strings<'_>, always_count: bool, census: &mut Census) -> Self {
+        let (probe, rest) = cells.spans().split_at(PROBE.min(cells.len()));
+        let mut tally = Tally::default();
+        probe.iter().for_each(|&span| _ = tally.add(cells.text(), span, 1));
+        if !always_count && !rest.is_empty() && 2 * tally.len() > PROBE {
+            let values = tally.iter().filter(|(cell, _)| !words::is_missing(cell));
+            let (count, spaces) =
+                (values.clone().map(|(_, count)| count).sum(), count_spaces(values.clone()));
+            if carried_kind(values.count() as u64, count, spaces).is_some() {
+                let sketch = Sketch::of(cells.iter());
+                let (count, spaces) = (cells.len() as u64, count_spaces(cells.iter().map(|cell| (cell, 1))));
+                let empty = cells.iter().filter(|cell| words::is_missing(cell)).count() as u64;
+                if carried_kind(sketch.estimate(), count - empty, spaces).is_some() {
+                    cells.iter().for_each(|cell| _ = census.add(cell, 1));
+                    return Self { distinct: Distinct::Estimated(sketch), spaces };
+                }
+            }
+        }
+        rest.iter().for_each(|&span| _ = tally.add(cells.text(), span, 1));
+        tally.iter().for_each(|(cell, count)| _ = census.add(cell, count));
+        Self { spaces: count_spaces(tally.iter()), distinct: Distinct::Counted(tally) }
+    }
+
+    pub fn merge(&mut self, other: Self, options: &Options) {
+        self.spaces += other.spaces;
+        if let (Distinct::Counted(ours), Distinct::Counted(theirs)) = (&mut self.distinct, &other.distinct) {
+            ours.merge(theirs);
+            if ours.len() > options.distinct_limit() + words::MISSING.len() {
+                self.distinct = Distinct::TooMany(self.distinct.sketch());
+            }
+            return;
+        }
+        let too_many =
+            [&self.distinct, &other.distinct].iter().any(|part| matches!(part, Distinct::TooMany(_)));
+        let mut sketch = self.distinct.sketch();
+        sketch.merge(&other.distinct.sketch());
+        self.distinct = if too_many { Distinct::TooMany(sketch) } else { Distinct::Estimated(sketch) };
+    }
+
+    /// The kind of a column that is carried by its nature or by choice. `None` for a category or a boolean.
+    pub fn carried_kind(&self, values: u64, options: &Options) -> Option<Kind> {
+        match options.kind {
+            Some(kind @ (Kind::Text | Kind::Identifier)) => Some(kind),
+            Some(_) => None,
+            None if values == 0 => Some(Kind::Text),
+            None => carried_kind(self.distinct.values(), values, self.spaces),
+        }
+    }
+
+    /// Whether there are surely more distinct values than may be counted.
+    pub fn has_too_many(&self, options: &Options) -> bool {
+        let limit = options.distinct_limit() as u64;
+        match self.distinct {
+            Distinct::Counted(_) => self.distinct.values() > limit,
+            Distinct::Estimated(_) => self.distinct.values() > limit.saturating_add(limit / 8),
+            Distinct::TooMany(_) => true,
+        }
+    }
+
+    /// The kind of a column that is carried because it has too many values.
+    pub fn overflow_kind(&self, values: u64) -> Kind {
+        if is_prose(values, self.spaces) { Kind::Text } else { Kind::Identifier }
+    }
+}
+
+impl Distinct {
+    /// How many distinct cells are not missing.
+    fn values(&self) -> u64 {
+        match self {
+            Self::Counted(tally) => {
+                tally.iter().filter(|(cell, _)| !words::is_missing(cell.trim())).count() as u64
+            }
+            Self::Estimated(sketch) | Self::TooMany(sketch) => sketch.estimate(),
+        }
+    }
+
+    fn sketch(&self) -> Sketch {
+        match self {
+            Self::Counted(tally) => Sketch::of(tally.iter().map(|(cell, _)| cell)),
+            Self::Estimated(sketch) | Self::TooMany(sketch) => sketch.clone(),
+        }
+    }
+}
+
+/// Only the start of a cell is looked at: that is enough to tell prose.
+fn count_spaces<'a>(cells: impl Iterator<Item = (&'a str, u64)>) -> u64 {
+    let spaces = |cell: &str| {
+        let start = &cell.as_bytes().trim_ascii()[..cell.as_bytes().trim_ascii().len().min(128)];
+        match start.len() {
+            ..32 => start.iter().filter(|&&byte| byte == b' ').count() as u8,
+            _ => simd::fold(start, 0, |spaces, byte| spaces + u8::from(byte == b' ')),
+        }
+    };
+    cells.map(|(cell, count)| u64::from(spaces(cell)) * count).sum()
+}
+
+/// Three words a cell or more.
+fn is_prose(values: u64, spaces: u64) -> bool {
+    spaces >= 2 * values
+}
+
+fn carried_kind(distinct: u64, values: u64, spaces: u64) -> Option<Kind> {
+    /// So few values may all differ by chance.
+    const FEWEST_IDENTIFIERS: u64 = 5;
+    let many_sentences = spaces >= 7 * values && distinct > 1_000;
+    if is_prose(values, spaces) && (2 * distinct > values || many_sentences) {
+        Some(Kind::Text)
+    } else {
+        (values >= FEWEST_IDENTIFIERS && 10 * distinct >= 9 * values).then_some(Kind::Identifier)
+    }
+}

@@ -1,0 +1,192 @@
+//! The spellings of a column's cells.
+//!
+//! They are kept as up to four arrays, of which empty ones at the end are left out:
+//!
+//! 1. the distinct spellings: each is JSON, or `'` and a cell that no spelling gives
+//! 2. the distinct *blanks*, which are the cells without a value
+//! 3. for each cell without a value, its blank, unless there is only one
+//! 4. for each cell with a value, its spelling, unless there is only one
+
+use std::hash::Hash;
+
+use pourback_core::{NDArray, SharedText, Span};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::Out;
+use crate::interner::Tally;
+use crate::{Error, Kept, Result};
+
+const VERBATIM: char = '\'';
+
+/// A way to write values of one kind.
+pub(crate) trait Spelling: Clone + Eq + Hash + Serialize + DeserializeOwned {
+    type Value: Copy;
+
+    fn write(&self, value: Self::Value, out: &mut Out);
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+enum Entry<S> {
+    Spelled(S),
+    Verbatim(String),
+}
+
+/// Records the spelling of each cell in turn.
+#[derive(Debug)]
+pub(crate) struct Book<S> {
+    entries: Vec<Entry<S>>,
+    places: foldhash::HashMap<Entry<S>, u32>,
+    /// Empty for as long as every cell has had the first entry.
+    codes: Vec<u32>,
+    valued: usize,
+    pub blanks: Tally,
+    blank_codes: Vec<u32>,
+}
+
+impl<S> Default for Book<S> {
+    fn default() -> Self {
+        let (entries, places, blanks) = Default::default();
+        Self { entries, places, codes: Vec::new(), valued: 0, blanks, blank_codes: Vec::new() }
+    }
+}
+
+impl<S: Spelling> Book<S> {
+    /// The code of a spelling, for [`push`](Self::push).
+    pub fn code(&mut self, spelling: S) -> u32 {
+        self.place(Entry::Spelled(spelling))
+    }
+
+    fn place(&mut self, entry: Entry<S>) -> u32 {
+        if self.entries.is_empty() {
+            // Most columns have one spelling, and never need the map.
+            self.entries.push(entry);
+            return 0;
+        }
+        if self.entries[0] == entry {
+            return 0;
+        }
+        *self.places.entry(entry).or_insert_with_key(|entry| {
+            self.entries.push(entry.clone());
+            self.entries.len() as u32 - 1
+        })
+    }
+
+    /// Records `cells` cells that have a value and the same spelling.
+    #[inline]
+    pub fn push(&mut self, code: u32, cells: usize) {
+        if code != 0 {
+            self.codes.resize(self.valued, 0);
+            self.codes.resize(self.valued + cells, code);
+        }
+        self.valued += cells;
+    }
+
+    /// Records a cell that has a value, and that no spelling gives.
+    pub fn push_verbatim(&mut self, cell: &str) {
+        let code = self.place(Entry::Verbatim(cell.into()));
+        self.push(code, 1);
+    }
+
+    /// Records a cell that has no value.
+    #[inline]
+    pub fn push_blank(&mut self, text: &str, span: Span) {
+        self.blank_codes.push(self.blanks.add(text, span, 1) as u32);
+    }
+
+    /// The spellings and their codes, the newest first.
+    pub fn spellings(&self) -> impl Iterator<Item = (u32, &S)> {
+        self.entries.iter().enumerate().rev().filter_map(|(code, entry)| match entry {
+            Entry::Spelled(spelling) => Some((code as u32, spelling)),
+            Entry::Verbatim(_) => None,
+        })
+    }
+
+    /// The spelling that most cells have, and how many do.
+    pub fn commonest(&self) -> Option<(S, u64)> {
+        let mut uses = vec![0; self.entries.len()];
+        *uses.first_mut()? = (self.valued - self.codes.len()) as u64;
+        self.codes.iter().for_each(|&code| uses[code as usize] += 1);
+        let (code, spelling) = self.spellings().max_by_key(|&(code, _)| uses[code as usize])?;
+        Some((spelling.clone(), uses[code as usize]))
+    }
+
+    pub fn into_kept(mut self) -> Result<Kept> {
+        let entries = self.entries.iter().map(|entry| match entry {
+            Entry::Spelled(spelling) => {
+                serde_json::to_string(spelling).expect("a spelling has only string keys")
+            }
+            Entry::Verbatim(cell) => format!("{VERBATIM}{cell}"),
+        });
+        let mut kept = vec![NDArray::from_strs(entries)?];
+        if self.blanks.len() < 2 {
+            self.blank_codes.clear();
+        }
+        if self.blanks.len() > 0 || !self.codes.is_empty() {
+            kept.push(NDArray::from_strs(self.blanks.iter().map(|(blank, _)| blank))?);
+        }
+        if !self.blank_codes.is_empty() || !self.codes.is_empty() {
+            kept.push(NDArray::from_vec(self.blank_codes));
+        }
+        if !self.codes.is_empty() {
+            self.codes.resize(self.valued, 0);
+            kept.push(NDArray::from_vec(self.codes));
+        }
+        Ok(kept)
+    }
+}
+
+/// Writes a cell for each value: as it was `kept`, or else with the `usual` spelling and `missing` word.
+pub(crate) fn write_cells<S: Spelling>(
+    values: impl ExactSizeIterator<Item = Option<S::Value>>,
+    kept: Option<&[NDArray]>,
+    usual: &S,
+    missing: &str,
+) -> Result<NDArray> {
+    let Some(kept) = kept else {
+        return write_coded(values, &[Entry::Spelled(usual.clone())], &[], &[missing], &[]);
+    };
+    let strings = |index: usize| {
+        kept.get(index).map_or(Ok(Vec::new()), |array| array.strings().map(|s| s.iter().collect()))
+    };
+    let codes = |index: usize| kept.get(index).map_or(Ok(Vec::new().into()), NDArray::values::<u32>);
+    let entry = |text: &str| match text.strip_prefix(VERBATIM) {
+        Some(cell) => Ok(Entry::Verbatim(cell.into())),
+        None => serde_json::from_str(text).map(Entry::Spelled).map_err(|_| Error::WrongResidual),
+    };
+    let entries = strings(0)?.into_iter().map(entry).collect::<Result<Vec<Entry<S>>>>()?;
+    write_coded(values, &entries, &codes(3)?, &strings(1)?, &codes(2)?)
+}
+
+fn write_coded<S: Spelling>(
+    values: impl ExactSizeIterator<Item = Option<S::Value>>,
+    entries: &[Entry<S>],
+    codes: &[u32],
+    blanks: &[&str],
+    blank_codes: &[u32],
+) -> Result<NDArray> {
+    let mut out = Out::with_capacity(8 * values.len() + 64);
+    let mut spans = vec![Span::default(); values.len()];
+    let (mut codes, mut blank_codes) = (codes.iter(), blank_codes.iter());
+    let place = |code: Option<&u32>| code.map_or(0, |&code| code as usize);
+    let written = pourback_core::vectorized!('cells: {
+        for (span, value) in spans.iter_mut().zip(values) {
+            let start = out.len();
+            match value {
+                Some(value) => match entries.get(place(codes.next())) {
+                    Some(Entry::Spelled(spelling)) => spelling.write(value, &mut out),
+                    Some(Entry::Verbatim(cell)) => out.push(cell.as_bytes()),
+                    None => break 'cells false,
+                },
+                None => match blanks.get(place(blank_codes.next())) {
+                    Some(blank) => out.push(blank.as_bytes()),
+                    None => break 'cells false,
+                },
+            }
+            *span = Span::new(start..out.len());
+        }
+        true
+    });
+    let text = String::from_utf8(out.into_bytes()).ok().filter(|_| written).ok_or(Error::WrongResidual)?;
+    Ok(NDArray::from_spans(SharedText::new(text)?, spans)?)
+}

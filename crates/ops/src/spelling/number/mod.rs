@@ -1,0 +1,104 @@
+//! Numbers as people write them.
+
+mod column;
+mod decimal;
+mod lex;
+mod plain;
+mod write;
+
+use serde::{Deserialize, Serialize};
+
+pub(crate) use self::column::NumberColumn;
+pub(crate) use self::decimal::{Decimal, exact_power_of_ten};
+pub(crate) use self::lex::NumberEvidence;
+
+/// The digits of a cell that holds no finite number.
+pub const NO_NUMBER: i64 = i64::MIN;
+
+/// What stands between the whole part and the decimals. The other of the two may group thousands.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum DecimalMark {
+    /// `1,234.5`
+    #[default]
+    Point,
+    /// `1.234,5`
+    Comma,
+}
+
+impl DecimalMark {
+    const fn byte(self) -> u8 {
+        match self {
+            Self::Point => b'.',
+            Self::Comma => b',',
+        }
+    }
+
+    /// The other mark.
+    pub const fn other(self) -> Self {
+        match self {
+            Self::Point => Self::Comma,
+            Self::Comma => Self::Point,
+        }
+    }
+}
+
+/// A way to write numbers. The default writes `-12.5`, with no trailing zeros.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(default)]
+pub struct NumberSpelling {
+    #[serde(skip_serializing_if = "is_default")]
+    mark: DecimalMark,
+    /// Trailing zeros are dropped, but not below this many decimals.
+    #[serde(skip_serializing_if = "is_default")]
+    min_decimals: u8,
+    /// `None` for a *plain* number, which has only a minus sign, digits and a mark.
+    #[serde(skip_serializing_if = "is_default")]
+    style: Option<Box<Style>>,
+}
+
+impl NumberSpelling {
+    /// A spelling with only a minus sign, digits and `mark`, and at least `min_decimals` decimals.
+    pub fn plain(mark: DecimalMark, min_decimals: u8) -> Self {
+        Self { mark, min_decimals, style: None }
+    }
+
+    /// The decimal mark.
+    pub fn mark(&self) -> DecimalMark {
+        self.mark
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(default)]
+struct Style {
+    #[serde(skip_serializing_if = "is_default")]
+    before_sign: String,
+    /// Whether a number that is not negative has a `+`.
+    #[serde(skip_serializing_if = "is_default")]
+    plus: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    after_sign: String,
+    /// The least number of digits before the mark, if that is not 1: 0 for `.5`, and 3 for `007`.
+    #[serde(skip_serializing_if = "is_default")]
+    min_digits: Option<u8>,
+    /// What separates thousands.
+    #[serde(skip_serializing_if = "is_default")]
+    group: Option<char>,
+    #[serde(skip_serializing_if = "is_default")]
+    exponent: Option<Exponent>,
+    #[serde(skip_serializing_if = "is_default")]
+    suffix: String,
+}
+
+/// Scientific notation, with one digit before the mark.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+struct Exponent {
+    capital: bool,
+    plus: bool,
+    min_digits: u8,
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}

@@ -1,0 +1,56 @@
+//! The built-in tanks. Each one's documentation says what it keeps for the way back.
+
+mod arithmetic;
+mod cast;
+mod cat_to_index;
+mod clip;
+mod datetime_to_num;
+mod decimal_to_float;
+mod is_nan;
+mod make_finite;
+mod parse_datetime;
+mod parse_number;
+mod remove;
+mod split;
+
+pub use arithmetic::Arithmetic;
+pub use cast::Cast;
+pub use cat_to_index::{CatToIndex, Missing};
+pub use clip::Clip;
+pub use datetime_to_num::DatetimeToNum;
+pub use decimal_to_float::DecimalToFloat;
+pub use is_nan::IsNan;
+pub use make_finite::MakeFinite;
+pub use parse_datetime::ParseDatetime;
+pub use parse_number::ParseNumber;
+pub use remove::Remove;
+pub use split::{Cuts, Split};
+
+use pourback_core::{DType, NDArray, Number};
+
+fn is_number(dtype: DType) -> bool {
+    dtype == DType::Bool || dtype.is_integer() || dtype.is_float()
+}
+
+/// `values` in the shape of `like`.
+fn shaped<T: Number>(values: Vec<T>, like: &NDArray) -> crate::Result<NDArray> {
+    Ok(NDArray::from_vec(values).reshape(like.shape())?)
+}
+
+/// Rounds to the nearest integer, ties to even, in a way that vectorises on every CPU. `None` from 2^51 up.
+#[inline(always)]
+fn round_small(value: f64) -> Option<i64> {
+    let rounded = (value + SHIFTER).to_bits().wrapping_sub(SHIFTER.to_bits()) as i64;
+    (value.abs() < SMALL as f64).then_some(rounded)
+}
+
+/// The inverse of [`round_small`].
+#[inline(always)]
+fn float_small(value: i64) -> Option<f64> {
+    let float = f64::from_bits(SHIFTER.to_bits().wrapping_add(value as u64)) - SHIFTER;
+    (value > -SMALL && value < SMALL).then_some(float)
+}
+
+const SMALL: i64 = 1 << 51;
+/// Its last place is worth 1, so the low bits of its sum with a small number are that number.
+const SHIFTER: f64 = (3 * SMALL) as f64;

@@ -1,0 +1,61 @@
+use pourback_core::{DType, NAT, NDArray, TimeUnit};
+use serde::{Deserialize, Serialize};
+
+use super::parse_number::require_cells;
+use crate::spelling::{DateColumn, DateOrder, DatePattern, Moment, write_cells};
+use crate::value::arrays;
+use crate::{Back, Forth, Operand, Ports, Result, Tank, Type, Values, WayBack};
+
+/// Splits a vector of cells exactly into instants and spellings. A time without an offset counts as UTC.
+///
+/// A cell that is no date, or one that `unit` cannot reach, gives NaT. The spellings are kept, offsets
+/// included: a few bytes if they are all alike. Without them, the estimate uses `usual` and `missing`.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct ParseDatetime {
+    /// How dates such as `03/04/2021` are read.
+    pub order: DateOrder,
+    /// The unit of the output.
+    pub unit: TimeUnit,
+    /// How decoded datetimes are written.
+    pub usual: DatePattern,
+    /// What is written for a decoded NaT.
+    pub missing: String,
+}
+
+impl ParseDatetime {
+    /// A tank that decodes to ISO 8601 and empty cells.
+    pub fn new(order: DateOrder, unit: TimeUnit) -> Self {
+        Self { order, unit, usual: DatePattern::default(), missing: String::new() }
+    }
+
+    pub(crate) fn cells(&self, ticks: &NDArray, kept: Option<&[NDArray]>) -> Result<NDArray> {
+        let ticks = ticks.values::<i64>()?;
+        let moments = ticks.iter().map(|&ticks| (ticks != NAT).then(|| Moment::from_ticks(ticks, self.unit)));
+        write_cells(moments, kept, &self.usual, &self.missing)
+    }
+}
+
+impl Tank for ParseDatetime {
+    fn ports(&self) -> Ports {
+        Ports { tank: "parse_datetime", slots: &["cells"], tubes: &["target"] }
+    }
+
+    fn infer(&self, inputs: &[&Type]) -> Result<Vec<Type>> {
+        require_cells(inputs[0])?;
+        Ok(vec![inputs[0].with_dtype(DType::DateTime(self.unit))?])
+    }
+
+    fn way_back(&self, _: &[Operand<'_>]) -> WayBack {
+        WayBack::EXACT
+    }
+
+    fn forward(&self, forth: Forth<'_>) -> Result<Values> {
+        let column = DateColumn::read(&forth.input(0)?.strings()?, self.order, self.unit);
+        *forth.kept = column.book.into_kept()?;
+        arrays([NDArray::from_ticks(column.ticks, self.unit)])
+    }
+
+    fn estimate(&self, back: Back<'_>) -> Result<Values> {
+        arrays([self.cells(back.output(0)?, back.kept)?])
+    }
+}

@@ -1,0 +1,68 @@
+use pourback_core::{DType, NDArray};
+use serde::{Deserialize, Serialize};
+
+use super::decimal_to_float::check_scale;
+use crate::spelling::{Decimal, NO_NUMBER, NumberColumn, NumberSpelling, write_cells};
+use crate::value::arrays;
+use crate::{Back, Error, Forth, Operand, Ports, Result, Tank, Type, Values, WayBack};
+
+/// Splits a vector of cells exactly into numbers and spellings.
+///
+/// A number is `digits` × 10<sup>−`scale`</sup>, and `scale` has one element if all cells can share it. A
+/// cell that is no finite number gives [`NO_NUMBER`]. The spellings are kept: a few bytes if they are all
+/// alike. Without them, the estimate uses `usual` and `missing`.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct ParseNumber {
+    /// How decoded numbers are written. Its decimal mark is also the one that is read.
+    pub usual: NumberSpelling,
+    /// What is written for a decoded [`NO_NUMBER`].
+    pub missing: String,
+}
+
+impl ParseNumber {
+    pub(crate) fn cells(
+        &self,
+        digits: &NDArray,
+        scale: &NDArray,
+        kept: Option<&[NDArray]>,
+    ) -> Result<NDArray> {
+        check_scale(scale, digits)?;
+        let (digits, scale) = (digits.values::<i64>()?, scale.values::<i16>()?);
+        let numbers = digits.iter().enumerate().map(|(row, &digits)| {
+            (digits != NO_NUMBER).then(|| Decimal { digits, scale: scale[row.min(scale.len() - 1)] })
+        });
+        write_cells(numbers, kept, &self.usual, &self.missing)
+    }
+}
+
+/// Checks that a tank is given a vector of cells.
+pub(super) fn require_cells(input: &Type) -> Result<()> {
+    matches!(input.array(), Ok((DType::Str, [_])))
+        .then_some(())
+        .ok_or_else(|| Error::slot("cells", "str[?]", input))
+}
+
+impl Tank for ParseNumber {
+    fn ports(&self) -> Ports {
+        Ports { tank: "parse_number", slots: &["cells"], tubes: &["digits", "scale"] }
+    }
+
+    fn infer(&self, inputs: &[&Type]) -> Result<Vec<Type>> {
+        require_cells(inputs[0])?;
+        Ok(vec![inputs[0].with_dtype(DType::I64)?, Type::vector(DType::I16)])
+    }
+
+    fn way_back(&self, _: &[Operand<'_>]) -> WayBack {
+        WayBack::EXACT
+    }
+
+    fn forward(&self, forth: Forth<'_>) -> Result<Values> {
+        let column = NumberColumn::read(&forth.input(0)?.strings()?, self.usual.mark());
+        *forth.kept = column.book.into_kept()?;
+        arrays([NDArray::from_vec(column.digits), NDArray::from_vec(column.scale)])
+    }
+
+    fn estimate(&self, back: Back<'_>) -> Result<Values> {
+        arrays([self.cells(back.output(0)?, back.output(1)?, back.kept)?])
+    }
+}
