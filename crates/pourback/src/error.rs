@@ -1,0 +1,137 @@
+use std::path::{Path, PathBuf};
+use std::{fmt, io};
+
+use crate::MAX_COLUMNS;
+
+/// The result of a job.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a job failed, and in which file.
+#[derive(Debug)]
+pub struct Error(Box<(ErrorKind, Option<PathBuf>)>);
+
+/// What went wrong. Each message gives the cause and, where there is one, the remedy.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message describes its variant")]
+pub enum ErrorKind {
+    #[error(transparent)]
+    Io(#[from] io::Error),
+    #[error("cannot write: {0}")]
+    Write(io::Error),
+    #[error("{0}{remedy}", remedy = remedy(.0))]
+    Format(#[from] pourback_io::Error),
+    #[error(transparent)]
+    Graph(#[from] pourback_ops::Error),
+    #[error(transparent)]
+    Array(#[from] pourback_core::Error),
+    #[error("{0}")]
+    Usage(String),
+
+    #[error("the file is empty, or has only blank lines")]
+    Empty,
+    #[error("line {0} has NUL bytes, so the file is UTF-16 or not text. Convert it to UTF-8 first")]
+    NotText(u64),
+    #[error("line {line} has {columns} columns, over the limit of {MAX_COLUMNS}")]
+    TooManyColumns { line: u64, columns: usize },
+    #[error(
+        "line {line}, column {column:?}: the quote opened here is never closed. Close it, or double it if it is part of the text"
+    )]
+    UnclosedQuote { line: u64, column: String },
+
+    #[error("it already exists. Use --force to replace it")]
+    Exists,
+    #[error("it is not a poured folder{}, so even --force leaves it alone. Choose another output", holding(.0))]
+    NotOurs(Option<String>),
+    #[error("it is also an input, so even --force leaves it alone. Choose another output")]
+    IsInput,
+
+    #[error("it is not a poured folder, which would hold fit.json and residual.bin")]
+    NotAFolder,
+    #[error("it is not a usable fit: {0}")]
+    BadFit(String),
+    #[error("it is not the fit that residual.bin was poured with: one of them was changed or replaced")]
+    ForeignFit,
+    #[error("it holds {found}, where {expected} was expected")]
+    WrongTensor { expected: String, found: String },
+    #[error(
+        "it was changed or damaged in rows {first} to {last}. Pump needs the tensors as they were poured; to write out changed ones, use `pourback decode`"
+    )]
+    ChangedRows { first: u64, last: u64 },
+    #[error(
+        "it holds {found}, but {expected} was poured. Pump needs the tensors as they were poured; to write out changed ones, use `pourback decode`"
+    )]
+    ChangedShape { expected: String, found: String },
+    #[error("there is no row {row}: the table has {rows}, numbered from 0")]
+    NoSuchRow { row: i128, rows: u64 },
+    #[error("it differs from what the folder holds, from byte offset {0} on")]
+    Differs(u64),
+}
+
+fn remedy(error: &pourback_io::Error) -> &'static str {
+    use pourback_io::Error::{NotUtf8, RaggedRecord, RecordTooLong};
+    match error {
+        NotUtf8 { .. } => {
+            ". The file may have another encoding, such as Windows-1252 or UTF-16: convert it first, for example with iconv"
+        }
+        RaggedRecord { .. } => {
+            ". A cell that holds the delimiter needs quotes; if the delimiter or the header was guessed wrong, give --delimiter or --header-line"
+        }
+        RecordTooLong { .. } => ". Look for a quote that is never closed",
+        _ => "",
+    }
+}
+
+fn holding(stranger: &Option<String>) -> String {
+    stranger.as_ref().map_or(String::new(), |name| format!(" (it holds {name:?})"))
+}
+
+impl Error {
+    /// What went wrong.
+    pub fn kind(&self) -> &ErrorKind {
+        &self.0.0
+    }
+
+    /// The file or folder at fault.
+    pub fn path(&self) -> Option<&Path> {
+        self.0.1.as_deref()
+    }
+
+    pub(crate) fn usage(message: impl Into<String>) -> Self {
+        ErrorKind::Usage(message.into()).into()
+    }
+
+    /// Blames `path`, unless something is blamed already.
+    pub(crate) fn at(mut self, path: &Path) -> Self {
+        self.0.1.get_or_insert_with(|| path.into());
+        self
+    }
+}
+
+impl<K: Into<ErrorKind>> From<K> for Error {
+    fn from(kind: K) -> Self {
+        Self(Box::new((kind.into(), None)))
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.path() {
+            Some(path) => write!(f, "{}: {}", path.display(), self.kind()),
+            None => self.kind().fmt(f),
+        }
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// Names the file in an error.
+pub(crate) trait At<T> {
+    fn at(self, path: &Path) -> Result<T>;
+}
+
+impl<T, E: Into<Error>> At<T> for Result<T, E> {
+    fn at(self, path: &Path) -> Result<T> {
+        self.map_err(|error| error.into().at(path))
+    }
+}

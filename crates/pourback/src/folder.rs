@@ -1,0 +1,76 @@
+//! A poured folder.
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+use pourback_io::{checksum, container};
+
+use crate::error::At;
+use crate::residual::{self, Manifest};
+use crate::{ErrorKind, Fit, Report, Result, Tensor, fit};
+
+/// A poured folder whose fit and residual belong together. Its tensors are checked as they are read.
+#[derive(Debug)]
+pub struct Folder {
+    pub(crate) path: PathBuf,
+    pub(crate) fit: Fit,
+    pub(crate) manifest: Manifest,
+    residual_bytes: u64,
+}
+
+impl Folder {
+    /// Reads the fit and the start of the residual.
+    pub fn open(path: &Path) -> Result<Self> {
+        let (fit_path, residual_path) = (path.join(fit::FILE_NAME), path.join(residual::FILE_NAME));
+        std::fs::metadata(path).at(path)?;
+        if !fit_path.exists() && !residual_path.exists() {
+            return Err(ErrorKind::NotAFolder).at(path);
+        }
+        let (manifest, _) = open_residual(&residual_path)?;
+        let json = std::fs::read(&fit_path).at(&fit_path)?;
+        if checksum(&json) != manifest.fit_checksum {
+            return Err(ErrorKind::ForeignFit).at(&fit_path);
+        }
+        let residual_bytes = std::fs::metadata(&residual_path).at(&residual_path)?.len();
+        Ok(Self { path: path.into(), fit: Fit::from_json(&json).at(&fit_path)?, manifest, residual_bytes })
+    }
+
+    /// What was learned about the table.
+    pub fn fit(&self) -> &Fit {
+        &self.fit
+    }
+
+    /// The folder's rows, sizes and columns.
+    pub fn report(&self) -> Report {
+        Report::new(&self.fit, &self.manifest, self.residual_bytes)
+    }
+
+    /// The path of each file that a poured folder at `path` may have.
+    pub fn files(path: &Path) -> impl Iterator<Item = PathBuf> {
+        let tensors = Tensor::ALL.into_iter().map(Tensor::file_name);
+        tensors.chain([fit::FILE_NAME, residual::FILE_NAME]).map(|name| path.join(name))
+    }
+}
+
+/// The manifest, and a reader at the first block.
+pub(crate) fn open_residual(path: &Path) -> Result<(Manifest, container::Reader<File>)> {
+    let mut reader = container::Reader::new(File::open(path).at(path)?).at(path)?;
+    let frame = reader.read().at(path)?.ok_or_else(|| residual::damaged("it has no manifest"));
+    Ok((frame.and_then(Manifest::from_frame).at(path)?, reader))
+}
+
+/// Checks that pourback wrote the folder at `path`, and everything in it.
+pub(crate) fn check_is_ours(path: &Path) -> Result<()> {
+    if !path.is_dir() {
+        return Err(ErrorKind::NotOurs(None).into());
+    }
+    for entry in std::fs::read_dir(path)? {
+        let entry = entry?;
+        if !entry.file_type()?.is_file() || !Folder::files(path).any(|ours| ours == entry.path()) {
+            return Err(ErrorKind::NotOurs(Some(entry.file_name().to_string_lossy().into())).into());
+        }
+    }
+    let signed =
+        File::open(path.join(residual::FILE_NAME)).is_ok_and(|file| container::Reader::new(file).is_ok());
+    if signed { Ok(()) } else { Err(ErrorKind::NotOurs(None).into()) }
+}

@@ -1,0 +1,50 @@
+//! Data preparation for machine learning that runs backwards.
+//!
+//! [`pour`] turns a CSV file into a folder of tensors. [`Folder::pump`] gives the file back byte for byte,
+//! and [`Fit::decode`] turns a model's output into valid records.
+//!
+//! ```
+//! use pourback::{Folder, PourOptions, Serial};
+//!
+//! let scratch = tempfile::tempdir()?;
+//! let (table, folder) = (scratch.path().join("towns.csv"), scratch.path().join("out"));
+//! let text = "town,metres\r\nOslo,23.0\r\n\"Turin\",239.5\r\nOslo,NA";
+//! std::fs::write(&table, text)?;
+//!
+//! let summary = pourback::pour(&table, &folder, &PourOptions::default(), &Serial)?;
+//! assert_eq!(summary.report.rows, 3);
+//!
+//! let mut back = Vec::new();
+//! Folder::open(&folder)?.pump(&mut back, &Serial)?;
+//! assert_eq!(back, text.as_bytes());
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod decode;
+mod error;
+mod fit;
+mod folder;
+mod json;
+mod output;
+mod pour;
+mod pump;
+mod report;
+mod residual;
+mod rows;
+mod tensors;
+mod verify;
+
+pub use decode::{DecodeOptions, Decoded};
+pub use error::{Error, ErrorKind, Result};
+pub use fit::Fit;
+pub use folder::Folder;
+pub use output::write_file;
+pub use pour::{ColumnRef, Header, MAX_COLUMNS, PourOptions, Summary, pour};
+#[cfg(feature = "rayon")]
+pub use pourback_core::Threads;
+pub use pourback_core::{Backend, DType, Serial};
+pub use pourback_ops::fit::{Kind, Scale};
+pub use pourback_ops::spelling::{DateOrder, DecimalMark};
+pub use report::{ColumnReport, Report};
+pub use rows::read_row_numbers;
+pub use tensors::Tensor;

@@ -1,0 +1,137 @@
+//! What a pour tells the person who asked for it.
+
+use pourback_ops::fit::{Fitted, Remark};
+use pourback_ops::spelling::{DateOrder, DecimalMark};
+
+use super::Head;
+use super::survey::Totals;
+use crate::Fit;
+
+/// How many items of a list, and characters of a cell, are shown.
+const MOST_ITEMS: usize = 5;
+const MOST_CHARACTERS: usize = 40;
+
+#[derive(Debug, Default)]
+pub(super) struct Notes {
+    pub notes: Vec<String>,
+    pub warnings: Vec<String>,
+}
+
+impl Notes {
+    pub fn about_table(head: &Head, totals: &Totals) -> Self {
+        let mut all = Self::default();
+        if head.assumed_no_header {
+            let line = head.line;
+            all.warnings.push(format!(
+                "line {line} looks like data, so there is no header; if it is one, give --header-line {line}"
+            ));
+        }
+        if !head.set_aside.is_empty() {
+            let lines = list(head.set_aside.iter().map(u64::to_string), ", ");
+            let what = if head.set_aside.len() == 1 { "line" } else { "lines" };
+            all.notes.push(format!(
+                "set aside {what} {lines}, and took the table to start on line {}; to choose, give --header-line",
+                head.line
+            ));
+        }
+        if let Some(line) = totals.totals_line {
+            all.notes.push(format!("set aside line {line}, a row of totals"));
+        }
+        let blank = totals.lines_set_aside - u64::from(totals.totals_line.is_some());
+        if blank > 0 {
+            all.notes.push(format!("set aside {}", counted(blank, "blank line", "blank lines")));
+        }
+        if totals.rows == 0 {
+            all.warnings.push("the table has no rows, so there are no tensors".into());
+        }
+        all
+    }
+
+    pub fn add_column(&mut self, index: usize, fitted: &Fitted) {
+        let (column, kind, counts) = (label(index, &fitted.column.name), fitted.column.kind, fitted.counts);
+        let groups = |groups: &[Vec<String>]| {
+            list(groups.iter().map(|group| list(group.iter().map(|cell| quoted(cell)), ", ")), "; ")
+        };
+        let mut warn = |message: String| self.warnings.push(format!("{column}: {message}"));
+        if counts.infinite > 0 {
+            warn(format!(
+                "{} as missing",
+                counted(counts.infinite, "infinite cell counts", "infinite cells count")
+            ));
+        }
+        if counts.unseen > 0 {
+            let cells =
+                counted(counts.unseen, "cell has a rare value and gets", "cells have rare values and get");
+            warn(format!("{cells} id 1; to keep more, raise --max-categories"));
+        }
+        for remark in &fitted.remarks {
+            match remark {
+                Remark::Empty => warn("it has no values, so it is carried and is not a feature".into()),
+                Remark::Unreadable(example) => warn(format!(
+                    "{} as missing, such as {}, which is not a {kind}",
+                    counted(counts.unreadable, "cell counts", "cells count"),
+                    quoted(example)
+                )),
+                Remark::AssumedMark(mark) => {
+                    let (used, other) =
+                        if *mark == DecimalMark::Point { ("point", "comma") } else { ("comma", "point") };
+                    warn(format!(
+                        "no number shows which mark is the decimal one, so a {used} was assumed; to choose, give --decimal {used} or --decimal {other}"
+                    ));
+                }
+                Remark::AssumedOrder(order) => warn(format!(
+                    "no date shows whether day or month comes first, so the {} was assumed; to choose, give --date-order dmy or --date-order mdy",
+                    if *order == DateOrder::DayFirst { "day" } else { "month" }
+                )),
+                Remark::KeptApart(codes) => {
+                    warn(format!("short codes that differ only in case stay apart: {}", groups(codes)))
+                }
+                Remark::TooManyValues(limit) => {
+                    warn(format!(
+                        "it has over {limit} distinct values, so it is carried; to count more, raise --max-categories"
+                    ));
+                }
+                Remark::Merged(spellings) => {
+                    self.notes.push(format!(
+                        "{column}: merged {}; to keep them apart, give --exact",
+                        groups(spellings)
+                    ));
+                }
+            }
+        }
+    }
+
+    pub fn add_saturated(&mut self, fit: &Fit, counts: &[u64]) {
+        for (index, (column, &count)) in
+            fit.columns.iter().zip(counts).enumerate().filter(|(_, (_, count))| **count > 0)
+        {
+            let (column, values) = (label(index, &column.name), counted(count, "value is", "values are"));
+            self.warnings.push(format!(
+                "{column}: {values} beyond {} and saturated; choose another --scale or --dtype",
+                fit.dtype
+            ));
+        }
+    }
+}
+
+fn label(index: usize, name: &str) -> String {
+    format!("column {}", if name.trim().is_empty() { format!("#{}", index + 1) } else { quoted(name) })
+}
+
+/// In quotes, with control characters escaped.
+fn quoted(cell: &str) -> String {
+    match cell.char_indices().nth(MOST_CHARACTERS) {
+        Some((end, _)) => format!("{:?}...", &cell[..end]),
+        None => format!("{cell:?}"),
+    }
+}
+
+fn list(items: impl ExactSizeIterator<Item = String>, separator: &str) -> String {
+    let more =
+        items.len().checked_sub(MOST_ITEMS).filter(|&more| more > 0).map(|more| format!("and {more} more"));
+    items.take(MOST_ITEMS).chain(more).collect::<Vec<_>>().join(separator)
+}
+
+fn counted(count: u64, one: &str, many: &str) -> String {
+    format!("{count} {}", if count == 1 { one } else { many })
+}
