@@ -1,0 +1,99 @@
+//! What each command does.
+
+use std::io::{self, Write};
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+use pourback::{Backend, DecodeOptions, ErrorKind, Fit, Folder, Result, Serial, Threads};
+
+use crate::args::{BackendName, Cli, Command, Decode, Output, Pour};
+use crate::print;
+
+pub fn run(cli: Cli) -> Result<()> {
+    let backend: &dyn Backend = match cli.backend {
+        BackendName::Rayon => {
+            &Threads::new(cli.threads.and_then(|threads| NonZeroUsize::new(threads.into())))?
+        }
+        BackendName::Serial => &Serial,
+    };
+    match cli.command {
+        Command::Pour(args) => pour(&args, cli.quiet, backend),
+        Command::Pump { folder, rows, output } => pump(&folder, rows, &output, backend),
+        Command::Decode(args) => decode(args, cli.quiet, backend),
+        Command::Verify { folder, original } => verify(&folder, original.as_deref(), cli.quiet, backend),
+        Command::Inspect { folder, json } => inspect(&folder, json),
+    }
+}
+
+fn pour(args: &Pour, quiet: bool, backend: &dyn Backend) -> Result<()> {
+    if args.output == Path::new("-") {
+        return Err(
+            ErrorKind::Usage("pour writes a folder, which cannot go to standard output".into()).into()
+        );
+    }
+    let summary = pourback::pour(&args.input, &args.output, &args.options(), backend)?;
+    if !quiet {
+        print::summary(&summary.report);
+        print::remarks("note", &summary.notes);
+    }
+    print::remarks("warning", &summary.warnings);
+    Ok(())
+}
+
+fn pump(path: &Path, rows: Option<PathBuf>, output: &Output, backend: &dyn Backend) -> Result<()> {
+    let folder = Folder::open(path)?;
+    let chosen =
+        rows.as_ref().map(|path| pourback::read_row_numbers(path, folder.report().rows)).transpose()?;
+    let inputs: Vec<_> = Folder::files(path).chain(rows).collect();
+    write(output, &inputs, |out| match &chosen {
+        Some(rows) => folder.pump_rows(rows, out, backend),
+        None => folder.pump(out, backend),
+    })
+}
+
+fn decode(args: Decode, quiet: bool, backend: &dyn Backend) -> Result<()> {
+    let Decode { fit: path, numbers, categories, missing, clip, output } = args;
+    let fit = Fit::open(&path)?;
+    let tensors = [&numbers, &categories, &missing].into_iter().flatten().cloned();
+    let inputs: Vec<_> = tensors.chain(Folder::files(&path)).chain([path.clone()]).collect();
+    let options = DecodeOptions { numbers, missing, categories, clip };
+    let decoded = write(&output, &inputs, |out| fit.decode(&options, out, backend))?;
+    print::decoded(&decoded, clip, quiet);
+    Ok(())
+}
+
+fn verify(folder: &Path, original: Option<&Path>, quiet: bool, backend: &dyn Backend) -> Result<()> {
+    let opened = Folder::open(folder)?;
+    opened.verify(original, backend)?;
+    if !quiet {
+        let (report, against) =
+            (opened.report(), original.map_or("its checksums".into(), |path| path.display().to_string()));
+        print::message(&format!(
+            "{}: the {} bytes that it gives back match {against}",
+            folder.display(),
+            report.source_bytes
+        ));
+    }
+    Ok(())
+}
+
+fn inspect(folder: &Path, json: bool) -> Result<()> {
+    let report = Folder::open(folder)?.report();
+    let text = if json {
+        serde_json::to_string_pretty(&report).map_err(io::Error::from)?
+    } else {
+        print::table(&report, usize::MAX)
+    };
+    Ok(writeln!(io::stdout(), "{text}").map_err(ErrorKind::Write)?)
+}
+
+fn write<T>(
+    output: &Output,
+    inputs: &[PathBuf],
+    job: impl FnOnce(&mut (dyn Write + Send)) -> Result<T>,
+) -> Result<T> {
+    if output.path == Path::new("-") {
+        return job(&mut io::stdout());
+    }
+    pourback::write_file(&output.path, output.force, inputs, |file| job(file))
+}
