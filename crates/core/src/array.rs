@@ -1,5 +1,6 @@
 use std::borrow::Cow;
 use std::fmt;
+use std::sync::Arc;
 
 use ndarray::{ArrayD, ArrayViewD, IxDyn};
 
@@ -14,11 +15,17 @@ pub const MAX_RANK: usize = 32;
 /// Clones and slices share their values, which are copied on write. Equality is of bits: dtype, shape,
 /// the sign of zero and NaN payloads all count.
 #[derive(Clone)]
-pub struct NDArray {
-    pub(crate) dtype: DType,
-    pub(crate) data: Data,
+pub struct NDArray(
+    // One pointer, because graphs move arrays far more often than they make them.
+    pub(crate) Arc<Inner>,
+);
+
+#[derive(Clone)]
+pub(crate) struct Inner {
+    pub dtype: DType,
+    pub data: Data,
     /// What the spans of a string array point into.
-    pub(crate) text: Option<SharedText>,
+    pub text: Option<SharedText>,
 }
 
 impl NDArray {
@@ -34,7 +41,7 @@ impl NDArray {
 
     /// Datetimes, as an array of rank 1.
     pub fn from_ticks(ticks: Vec<i64>, unit: TimeUnit) -> Self {
-        Self { dtype: DType::DateTime(unit), ..Self::from_vec(ticks) }
+        Self::from_vec(ticks).tagged(DType::DateTime(unit))
     }
 
     /// Zeros, `false`, empty strings or the start of 1970.
@@ -49,22 +56,35 @@ impl NDArray {
     }
 
     pub(crate) fn from_storage<T: Element>(storage: Storage<T>) -> Self {
-        Self { dtype: T::DTYPE, data: T::wrap(storage), text: None }
+        Self(Arc::new(Inner { dtype: T::DTYPE, data: T::wrap(storage), text: None }))
+    }
+
+    /// The same storage under a dtype that is stored the same way.
+    pub(crate) fn tagged(mut self, dtype: DType) -> Self {
+        if self.dtype() != dtype {
+            self.inner_mut().dtype = dtype;
+        }
+        self
+    }
+
+    pub(crate) fn inner_mut(&mut self) -> &mut Inner {
+        Arc::make_mut(&mut self.0)
     }
 
     /// Other values of the same dtype, drawn from this array.
     pub(crate) fn with_storage<T: Element>(&self, storage: Storage<T>) -> Self {
-        Self { dtype: self.dtype, data: T::wrap(storage), text: self.text.clone() }
+        Self(Arc::new(Inner { dtype: self.0.dtype, data: T::wrap(storage), text: self.0.text.clone() }))
     }
 
     /// The element type.
+    #[inline]
     pub fn dtype(&self) -> DType {
-        self.dtype
+        self.0.dtype
     }
 
     /// The extent of each axis.
     pub fn shape(&self) -> &[usize] {
-        with_storage!(&self.data, storage => storage.shape())
+        with_storage!(&self.0.data, storage => storage.shape())
     }
 
     /// The number of axes.
@@ -89,8 +109,8 @@ impl NDArray {
 
     /// The elements in row-major order, to change. Shared or strided values are copied first.
     pub fn values_mut<T: Number>(&mut self) -> Result<&mut [T]> {
-        let wrong = Error::WrongDType { expected: T::DTYPE, found: self.dtype };
-        let storage = T::unwrap_mut(&mut self.data).ok_or(wrong)?;
+        let wrong = Error::WrongDType { expected: T::DTYPE, found: self.dtype() };
+        let storage = T::unwrap_mut(&mut self.inner_mut().data).ok_or(wrong)?;
         if !storage.is_standard_layout() {
             *storage = storage.as_standard_layout().into_owned().into_shared();
         }
@@ -103,7 +123,7 @@ impl NDArray {
     }
 
     pub(crate) fn storage<T: Element>(&self) -> Result<&Storage<T>> {
-        T::unwrap(&self.data).ok_or(Error::WrongDType { expected: T::DTYPE, found: self.dtype })
+        T::unwrap(&self.0.data).ok_or(Error::WrongDType { expected: T::DTYPE, found: self.dtype() })
     }
 }
 
@@ -129,7 +149,7 @@ impl<T: Number> TryFrom<ArrayD<T>> for NDArray {
 
 impl PartialEq for NDArray {
     fn eq(&self, other: &Self) -> bool {
-        self.dtype == other.dtype
+        self.dtype() == other.dtype()
             && self.shape() == other.shape()
             && match (self.strings(), other.strings()) {
                 (Ok(ours), Ok(theirs)) => ours.iter().eq(theirs.iter()),
@@ -142,10 +162,10 @@ impl Eq for NDArray {}
 
 impl fmt::Debug for NDArray {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}{:?} ", self.dtype, self.shape())?;
+        write!(f, "{}{:?} ", self.dtype(), self.shape())?;
         match self.strings() {
             Ok(strings) => f.debug_list().entries(strings.iter()).finish(),
-            Err(_) => with_storage!(&self.data, storage => f.debug_list().entries(storage).finish()),
+            Err(_) => with_storage!(&self.0.data, storage => f.debug_list().entries(storage).finish()),
         }
     }
 }

@@ -15,7 +15,7 @@ impl NDArray {
                 Cow::Owned(values) => Cow::Owned(bytemuck::cast_slice(&values).to_vec()),
             }
         }
-        dispatch!(number, stored_as(self.dtype), T => Ok(bytes(self.values::<T>()?)))
+        dispatch!(number, stored_as(self.dtype()), T => Ok(bytes(self.values::<T>()?)))
     }
 
     /// An array of `len` elements whose bytes `fill` writes, laid out as by [`to_bytes`](Self::to_bytes).
@@ -36,16 +36,16 @@ impl NDArray {
             }
             other => dispatch!(integer, other, T => filled::<T, E>(len, fill).map(Self::from_vec)),
         };
-        Ok(Self { dtype, ..array? })
+        Ok(array?.tagged(dtype))
     }
 
     /// The same bits as another dtype of the same width.
     pub fn reinterpret(&self, dtype: DType) -> Result<Self> {
-        if stored_as(self.dtype) == stored_as(dtype) {
-            return Ok(Self { dtype, ..self.clone() });
+        if stored_as(self.dtype()) == stored_as(dtype) {
+            return Ok(self.clone().tagged(dtype));
         }
-        if self.dtype.width() != dtype.width() {
-            return Err(Error::WrongDType { expected: dtype, found: self.dtype });
+        if self.dtype().width() != dtype.width() {
+            return Err(Error::WrongDType { expected: dtype, found: self.dtype() });
         }
         let copy = |bytes: &mut [u8]| self.to_bytes().map(|source| bytes.copy_from_slice(&source));
         Self::from_bytes_with(dtype, self.len(), copy)?.reshape(self.shape())
@@ -53,7 +53,7 @@ impl NDArray {
 
     /// Each element as an `i64`: integers by value (a `u64` wraps), and floats by their bits.
     pub fn to_words(&self) -> Result<Self> {
-        self.reinterpret(as_integer(self.dtype))?.cast(DType::I64)
+        self.reinterpret(as_integer(self.dtype()))?.cast(DType::I64)
     }
 
     /// The inverse of [`to_words`](Self::to_words).

@@ -11,12 +11,16 @@ impl NDArray {
     /// Integers wrap. Floats round to the nearest, ties to even. A float becomes an integer by
     /// truncation, saturating at the ends, with 0 for NaN. Anything but zero is `true`.
     pub fn cast(&self, dtype: DType) -> Result<Self> {
-        use DType::{BF16, F16, F32, F64};
+        use DType::{BF16, F16, F32, F64, I16, I32, I64};
         let cast = match (self.dtype(), dtype) {
             (from, to) if from == to => return Ok(self.clone()),
-            // Each vector level is another copy of a kernel, so only the casts that models use get them.
+            // Each vector level is another copy of a kernel, so only the casts that tables use get them.
             (F64, F32) => self.cast_vectorized::<f64, f32>(),
             (F32, F64) => self.cast_vectorized::<f32, f64>(),
+            (I16, I64) => self.cast_vectorized::<i16, i64>(),
+            (I32, I64) => self.cast_vectorized::<i32, i64>(),
+            (I64, I16) => self.cast_vectorized::<i64, i16>(),
+            (I64, I32) => self.cast_vectorized::<i64, i32>(),
             (F64, F16) => self.cast_vectorized::<f64, f16>(),
             (F16, F64) => self.cast_vectorized::<f16, f64>(),
             (F64, BF16) => self.cast_vectorized::<f64, bf16>(),

@@ -13,15 +13,15 @@ impl NDArray {
         let first = columns.first().ok_or(Error::NothingToJoin)?;
         let rows = first.len();
         for column in columns {
-            if column.dtype != first.dtype {
-                return Err(Error::WrongDType { expected: first.dtype, found: column.dtype });
+            if column.dtype() != first.dtype() {
+                return Err(Error::WrongDType { expected: first.dtype(), found: column.dtype() });
             }
             if column.shape() != [rows] {
                 return Err(Error::Join(first.shape().to_vec(), column.shape().to_vec()));
             }
         }
         let columns = Self::share_text(columns)?;
-        with_storage!(&first.data, storage => columns[0].with_storage(stack(storage, &columns, rows)?))
+        with_storage!(&first.0.data, storage => columns[0].with_storage(stack(storage, &columns, rows)?))
             .reshape(&[rows, columns.len()])
     }
 
@@ -30,7 +30,7 @@ impl NDArray {
         let &[rows, width] = self.shape() else {
             return Err(Error::Axis { axis: 1, rank: self.rank() });
         };
-        Ok(with_storage!(&self.data, storage => {
+        Ok(with_storage!(&self.0.data, storage => {
             unstack(&row_major(storage), rows, width).into_iter().map(|column| self.with_storage(vector(column))).collect()
         }))
     }
@@ -41,7 +41,8 @@ fn stack<T: Element>(_: &Storage<T>, columns: &[NDArray], rows: usize) -> Result
         let rows = matrix.len() / width;
         let columns = columns.map(|column| &column[..rows]);
         for (row, cells) in (0..rows).zip(matrix.chunks_exact_mut(width)) {
-            cells[first..first + N].copy_from_slice(&columns.map(|column| column[row]));
+            let cells = cells[first..].first_chunk_mut::<N>().expect("the group lies within the row");
+            (0..N).for_each(|column| cells[column] = columns[column][row]);
         }
     }
     let columns = columns.iter().map(NDArray::values::<T>).collect::<Result<Vec<_>>>()?;

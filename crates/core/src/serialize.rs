@@ -43,12 +43,12 @@ enum Item<'a> {
 impl Serialize for NDArray {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let data = items(self).map_err(S::Error::custom)?;
-        Saved { dtype: self.dtype, shape: self.shape().into(), data }.serialize(serializer)
+        Saved { dtype: self.dtype(), shape: self.shape().into(), data }.serialize(serializer)
     }
 }
 
 fn items(array: &NDArray) -> Result<Vec<Item<'_>>> {
-    Ok(match array.dtype {
+    Ok(match array.dtype() {
         DType::Str => array.strings()?.iter().map(|text| Item::Text(text.into())).collect(),
         DType::Bool => array.values()?.iter().copied().map(Item::Bool).collect(),
         DType::U64 => array.values()?.iter().copied().map(Item::Unsigned).collect(),

@@ -31,10 +31,10 @@ impl NDArray {
         if shape.len() > MAX_RANK {
             return Err(Error::Rank(shape.len()));
         }
-        let len = self.len();
-        let data =
-            with_storage!(self.data, storage => storage.into_shape_clone(IxDyn(shape)).map(Element::wrap));
-        Ok(Self { data: data.map_err(|_| Error::WrongLength { len, shape: shape.to_vec() })?, ..self })
+        let reshaped = with_storage!(&self.0.data, storage => {
+            storage.clone().into_shape_clone(IxDyn(shape)).map(|storage| self.with_storage(storage))
+        });
+        reshaped.map_err(|_| Error::WrongLength { len: self.len(), shape: shape.to_vec() })
     }
 
     /// A copy repeated to `shape`, by NumPy's rules.
@@ -42,7 +42,7 @@ impl NDArray {
         if self.shape() == shape {
             return Ok(self.clone());
         }
-        let repeated = with_storage!(&self.data, storage => {
+        let repeated = with_storage!(&self.0.data, storage => {
             storage.broadcast(shape).map(|view| self.with_storage(vector(view.iter().copied().collect())))
         });
         repeated.ok_or_else(|| Error::Broadcast(self.shape().to_vec(), shape.to_vec()))?.reshape(shape)
@@ -55,13 +55,13 @@ impl NDArray {
             return Err(Error::Index { index: range.start.max(range.end), len });
         }
         let mut view = self.clone();
-        with_storage!(&mut view.data, storage => storage.slice_axis_inplace(Axis(axis), Slice::from(range)));
+        with_storage!(&mut view.inner_mut().data, storage => storage.slice_axis_inplace(Axis(axis), Slice::from(range)));
         Ok(view)
     }
 
     /// A view with the axes in reverse order.
     pub fn transpose(mut self) -> Self {
-        with_storage!(&mut self.data, storage => storage.reverse_axes());
+        with_storage!(&mut self.inner_mut().data, storage => storage.reverse_axes());
         self
     }
 
@@ -80,7 +80,7 @@ impl NDArray {
         }
         let inner = &self.shape()[1..];
         let width = inner.iter().product();
-        with_storage!(&self.data, storage => self.with_storage(gather(storage, rows, width)))
+        with_storage!(&self.0.data, storage => self.with_storage(gather(storage, rows, width)))
             .reshape(&[&[rows.len()], inner].concat())
     }
 
@@ -102,8 +102,8 @@ impl NDArray {
         first.extent(axis)?;
         shape[axis] = 0;
         for part in parts {
-            if part.dtype != first.dtype {
-                return Err(Error::WrongDType { expected: first.dtype, found: part.dtype });
+            if part.dtype() != first.dtype() {
+                return Err(Error::WrongDType { expected: first.dtype(), found: part.dtype() });
             }
             let extent = part.extent(axis)?;
             let fits = |other: usize| other == axis || part.shape()[other] == shape[other];
@@ -114,13 +114,13 @@ impl NDArray {
         }
         let rounds = shape[..axis].iter().product();
         let parts = Self::share_text(parts)?;
-        with_storage!(&first.data, storage => parts[0].with_storage(interleave(storage, &parts, rounds)?))
+        with_storage!(&first.0.data, storage => parts[0].with_storage(interleave(storage, &parts, rounds)?))
             .reshape(&shape)
     }
 
     /// The same arrays with any strings in one text, so that their spans can be mixed.
     pub(crate) fn share_text(parts: &[Self]) -> Result<std::borrow::Cow<'_, [Self]>> {
-        if parts.first().is_none_or(|first| first.dtype != DType::Str) {
+        if parts.first().is_none_or(|first| first.dtype() != DType::Str) {
             return Ok(parts.into());
         }
         let strings = parts.iter().map(Self::strings).collect::<Result<Vec<_>>>()?;

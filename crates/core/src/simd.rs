@@ -35,21 +35,17 @@ macro_rules! vectorized {
 
 /// Applies `f` to each value, in a vectorised loop.
 #[inline]
-pub fn map<A: Copy, B: Copy + Default>(values: &[A], f: impl Fn(A) -> B) -> Vec<B> {
-    let mut results = vec![B::default(); values.len()];
-    vectorized!(for (result, &value) in results.iter_mut().zip(values) {
-        *result = f(value);
-    });
+pub fn map<A: Copy, B>(values: &[A], f: impl Fn(A) -> B) -> Vec<B> {
+    let mut results = Vec::with_capacity(values.len());
+    vectorized!(results.extend(values.iter().map(move |&value| f(value))));
     results
 }
 
 /// Applies `f` to each pair of values, in a vectorised loop.
 #[inline]
-pub fn zip<A: Copy, B: Copy, C: Copy + Default>(a: &[A], b: &[B], f: impl Fn(A, B) -> C) -> Vec<C> {
-    let mut results = vec![C::default(); a.len().min(b.len())];
-    vectorized!(for ((result, &a), &b) in results.iter_mut().zip(a).zip(b) {
-        *result = f(a, b);
-    });
+pub fn zip<A: Copy, B: Copy, C>(a: &[A], b: &[B], f: impl Fn(A, B) -> C) -> Vec<C> {
+    let mut results = Vec::with_capacity(a.len().min(b.len()));
+    vectorized!(results.extend(a.iter().zip(b).map(move |(&a, &b)| f(a, b))));
     results
 }
 

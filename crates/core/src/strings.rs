@@ -68,7 +68,9 @@ impl SharedText {
 
     fn holds(&self, spans: &[Span]) -> bool {
         let (text, len) = (self.as_str(), self.text.len() as u32);
-        let inside = simd::fold(spans, true, |all, span| all & (span.start <= span.end) & (span.end <= len));
+        let inside = simd::fold(spans, 0, move |over, span| {
+            over | span.start.saturating_sub(span.end) | span.end.saturating_sub(len)
+        }) == 0;
         inside && (self.ascii || spans.iter().all(|span| text.get(span.range()).is_some()))
     }
 }
@@ -79,7 +81,9 @@ impl NDArray {
         if !text.holds(&spans) {
             return Err(Error::BadSpan);
         }
-        Ok(Self { text: Some(text), ..Self::from_storage(vector(spans)) })
+        let mut array = Self::from_storage(vector(spans));
+        array.inner_mut().text = Some(text);
+        Ok(array)
     }
 
     /// A string array of rank 1.
@@ -92,7 +96,7 @@ impl NDArray {
     /// The strings in row-major order.
     pub fn strings(&self) -> Result<Strings<'_>> {
         let spans = self.values()?;
-        Ok(Strings { text: self.text.as_ref().map_or("", SharedText::as_str), spans })
+        Ok(Strings { text: self.0.text.as_ref().map_or("", SharedText::as_str), spans })
     }
 }
 
@@ -131,7 +135,7 @@ impl<'a> Strings<'a> {
 
     /// The strings' total length in bytes.
     pub fn byte_len(&self) -> usize {
-        self.spans.iter().map(|span| span.len()).sum()
+        simd::fold(&self.spans, 0, |total, span| total + span.len())
     }
 
     /// One string.
@@ -149,17 +153,32 @@ impl<'a> Strings<'a> {
         self.spans.iter().map(|span| &self.text[span.range()])
     }
 
-    /// Copies the string at `span` to the start of `out`, which must be [`SLACK`](Self::SLACK) longer.
+    /// Copies the string at `span` to `out` at offset `at`, and gives its end there. Up to
+    /// [`SLACK`](Self::SLACK) bytes from `at` on may be overwritten, however short the string is.
     ///
-    /// A copy of fixed size is one instruction, where an exact one is a call that branches on the length.
+    /// A copy of fixed size is two instructions, where an exact one is a call that branches on the length.
     #[inline(always)]
-    pub fn copy(&self, span: Span, out: &mut [u8]) {
-        let (text, start) = (self.text.as_bytes(), span.start as usize);
-        match text.get(start..start + Self::SLACK) {
-            Some(window) if span.len() <= Self::SLACK => out[..Self::SLACK].copy_from_slice(window),
-            _ => out[..span.len()].copy_from_slice(&text[span.range()]),
+    pub fn copy(&self, span: Span, out: &mut [u8], at: usize) -> usize {
+        // An offset that is known to be small needs one check, not two.
+        let (start, short_at) = (span.start as usize, at as u32 as usize);
+        match (
+            self.text.as_bytes().get(start..start + Self::SLACK),
+            out.get_mut(short_at..short_at + Self::SLACK),
+        ) {
+            (Some(window), Some(room)) if span.len() <= Self::SLACK && short_at == at => {
+                room.copy_from_slice(window)
+            }
+            _ => copy_exactly(&self.text.as_bytes()[span.range()], &mut out[at..]),
         }
+        at + span.len()
     }
+}
+
+/// Out of line, or the compiler would join it with the copy of fixed size into one call.
+#[cold]
+#[inline(never)]
+fn copy_exactly(bytes: &[u8], out: &mut [u8]) {
+    out[..bytes.len()].copy_from_slice(bytes);
 }
 
 /// Builds a string array one element at a time.

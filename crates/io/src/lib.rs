@@ -8,9 +8,9 @@
 //! let text = "1,\"a \"\"b\"\"\"\r\n\n2,c";
 //! let table = Records::scan(SharedText::new(text.into())?, Dialect::default(), 1).into_table(2, 0)?;
 //! let mut layout = table.layout()?;
-//! let columns = [table.column(0, &mut layout)?, table.column(1, &mut layout)?];
+//! let columns = table.columns(&mut layout).collect::<Result<Vec<_>, _>>()?;
 //! assert_eq!(columns[1].strings()?.at(0), "a \"b\"");
-//! assert_eq!(layout.write(&columns, Dialect::default())?.bytes, text.as_bytes());
+//! assert_eq!(layout.write(columns.into_iter().map(Ok::<_, pourback_io::Error>), Dialect::default())?.bytes, text.as_bytes());
 //! # Ok::<(), pourback_io::Error>(())
 //! ```
 //!

@@ -8,6 +8,7 @@ use pourback_io::csv::Layout;
 use pourback_ops::fit::{Column, FIRST_ID};
 use pourback_ops::tanks::Clip;
 
+use crate::pump::only_cells;
 use crate::tensors::{NpyFile, PerTensor};
 use crate::{Error, ErrorKind, Fit, Result, Tensor};
 
@@ -160,9 +161,7 @@ impl Fit {
                 }
                 _ => {}
             }
-            for funnel in column.graph.decode(taps)? {
-                cells.push(funnel.into_array()?);
-            }
+            cells.push(only_cells(column.graph.decode(taps)?)?);
         }
         Ok((self.write_records(&cells)?, counts))
     }
@@ -196,7 +195,9 @@ impl Fit {
 
     fn write_records(&self, columns: &[NDArray]) -> Result<Vec<u8>> {
         let dialect = self.csv.dialect();
-        Ok(Layout::minimal(columns, dialect, self.csv.line_end())?.write(columns, dialect)?.bytes)
+        Ok(Layout::minimal(columns, dialect, self.csv.line_end())?
+            .write(columns.iter().cloned().map(Ok::<_, Error>), dialect)?
+            .bytes)
     }
 }
 

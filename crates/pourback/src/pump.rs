@@ -8,6 +8,7 @@ use std::path::PathBuf;
 use pourback_core::{Backend, NDArray, pipeline};
 use pourback_io::csv::Written;
 use pourback_io::{checksum, container, npy};
+use pourback_ops::Value;
 
 use crate::error::At;
 use crate::residual::{self, Block, damaged};
@@ -53,19 +54,23 @@ impl Folder {
             }
             vectors[tensor as usize] = matrix.to_columns()?;
         }
-        let mut cells = Vec::with_capacity(self.fit.columns.len());
-        for (index, (column, residual)) in self.fit.columns.iter().zip(block.columns).enumerate() {
-            let taps = self.fit.placement.gather(index, &vectors).unwrap_or_default();
-            for funnel in column.graph.pump(taps, &residual)? {
-                cells.push(funnel.into_array()?);
-            }
-        }
-        let written = block.layout.write(&cells, self.fit.csv.dialect())?;
+        let cells =
+            self.fit.columns.iter().zip(block.columns).enumerate().map(|(index, (column, residual))| {
+                let taps = self.fit.placement.gather(index, &vectors).unwrap_or_default();
+                only_cells(column.graph.pump(taps, &residual)?)
+            });
+        let written = block.layout.write(cells, self.fit.csv.dialect())?;
         if checksum(&written.bytes) != block.text_checksum {
             return Err(damaged("the text that it gives does not match its checksum"));
         }
         Ok(written)
     }
+}
+
+/// What the one funnel of a column's graph gives back.
+pub(crate) fn only_cells(mut funnels: Vec<Value>) -> Result<NDArray> {
+    let cells = funnels.pop().ok_or_else(|| ErrorKind::BadFit("a column's graph has no funnel".into()))?;
+    Ok(cells.into_array()?)
 }
 
 /// A block as it was read.

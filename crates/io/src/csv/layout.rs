@@ -2,13 +2,14 @@
 
 use std::ops::Range;
 
-use pourback_core::{DType, NDArray, Strings};
+use pourback_core::{DType, NDArray, simd};
 
 use super::Dialect;
+use super::join::{Fields, Joiner};
 use super::quoting::{self, Quoting, UNQUOTED};
 use crate::{Error, Result};
 
-const MISFIT: Error = Error::Damaged("the layout does not fit its cells");
+pub(super) const MISFIT: Error = Error::Damaged("the layout does not fit its cells");
 
 /// How a record ends. The numbers are stored in layouts.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -36,7 +37,7 @@ pub struct Layout {
     /// The row before which each of `asides` stands.
     pub(super) aside_rows: NDArray,
     pub(super) asides: NDArray,
-    /// The columns that have quoted cells.
+    /// The columns that have quoted cells, with the quoting of each cell or one for all.
     pub(super) quoting: Vec<(u32, NDArray)>,
 }
 
@@ -65,8 +66,10 @@ impl Layout {
     }
 
     pub(super) fn set_quoting(&mut self, column: usize, quoting: Vec<Quoting>) {
-        if quoting.iter().any(|&cell| cell != UNQUOTED) {
-            self.quoting.push((column as u32, NDArray::from_vec(quoting)));
+        let (any, all) = simd::fold(&quoting, (0, Quoting::MAX), |(any, all), cell| (any | cell, all & cell));
+        if any != UNQUOTED {
+            self.quoting
+                .push((column as u32, NDArray::from_vec(if any == all { vec![all] } else { quoting })));
         }
     }
 
@@ -93,24 +96,26 @@ impl Layout {
         Ok(Self { line_ends, aside_rows, asides, quoting })
     }
 
-    /// Writes `columns` in this layout.
-    pub fn write(&self, columns: &[NDArray], dialect: Dialect) -> Result<Written> {
-        let mut requoted = vec![None; if self.quoting.is_empty() { 0 } else { columns.len() }];
-        for (column, quoting) in &self.quoting {
-            let cells = columns.get(*column as usize).ok_or(MISFIT)?.strings()?;
-            requoted[*column as usize] = Some(quoting::requote(&cells, &quoting.values()?)?);
+    /// Writes the cells of each column in this layout. Columns are asked for as they are needed.
+    pub fn write<E: From<Error>>(
+        &self,
+        columns: impl IntoIterator<Item = Result<NDArray, E>>,
+        dialect: Dialect,
+    ) -> Result<Written, E> {
+        let mut quoting = self.quoting.iter().peekable();
+        let mut joiner = Joiner::new(self.rows(), dialect);
+        for (index, cells) in (0..).zip(columns) {
+            joiner
+                .push(cells?, quoting.next_if(|(column, _)| *column == index).map(|(_, quoting)| quoting))?;
         }
-        let fields = (columns.iter().enumerate())
-            .map(|(index, cells)| requoted.get(index).and_then(Option::as_ref).unwrap_or(cells).strings())
-            .collect::<Result<Vec<_>, _>>()?;
-        if fields.iter().any(|column| column.len() != self.rows()) {
-            return Err(MISFIT);
-        }
+        Ok(self.write_rows(joiner)?)
+    }
 
+    fn write_rows(&self, joiner: Joiner) -> Result<Written> {
         let (asides, aside_rows) = (self.asides.strings()?, self.aside_rows.values::<u32>()?);
-        let separators = (columns.len() + 2) * self.rows();
-        let text_len = asides.byte_len() + fields.iter().map(Strings::byte_len).sum::<usize>();
-        let mut bytes = vec![0; text_len + separators + Strings::SLACK];
+        let parts = joiner.finish();
+        let fields = Fields::new(&parts)?;
+        let mut bytes = vec![0; fields.room() + asides.byte_len() + 2 * self.rows()];
         let mut rows = Vec::with_capacity(self.rows());
         let mut asides = aside_rows.iter().zip(asides.iter()).peekable();
         let mut at = 0;
@@ -119,7 +124,7 @@ impl Layout {
                 at += put(&mut bytes[at..], aside);
             }
             let start = at;
-            at += write_fields(&fields, row, dialect.delimiter_byte(), &mut bytes[at..]);
+            at = fields.write(row, &mut bytes, at);
             at += put(&mut bytes[at..], LineEnd::TEXTS.get(usize::from(line_end)).ok_or(MISFIT)?);
             rows.push(start..at);
         }
@@ -131,19 +136,10 @@ impl Layout {
     }
 }
 
-#[inline]
-fn write_fields(fields: &[Strings<'_>], row: usize, delimiter: u8, out: &mut [u8]) -> usize {
-    let mut at = 0;
-    for column in fields {
-        let span = column.spans()[row];
-        column.copy(span, &mut out[at..]);
-        out[at + span.len()] = delimiter;
-        at += span.len() + 1;
-    }
-    at.saturating_sub(1)
-}
-
 fn put(out: &mut [u8], text: &str) -> usize {
-    out[..text.len()].copy_from_slice(text.as_bytes());
+    match *text.as_bytes() {
+        [newline] => out[0] = newline,
+        ref bytes => out[..bytes.len()].copy_from_slice(bytes),
+    }
     text.len()
 }

@@ -11,6 +11,7 @@
 //!   spans lines it is an error, because that is how a quote that was never closed looks.
 
 mod blocks;
+mod join;
 mod layout;
 mod quoting;
 mod records;

@@ -1,6 +1,7 @@
 //! Takes the quotes off a field, and puts them back.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use pourback_core::{NDArray, Span, Strings, StringsBuilder};
 
@@ -12,11 +13,12 @@ use crate::{Error, Result};
 pub(super) type Quoting = u32;
 
 pub(super) const UNQUOTED: Quoting = 0;
+pub(super) const BARE_QUOTES: Quoting = 1;
 const PAD_BITS: u32 = 15;
 const MAX_PAD: usize = (1 << PAD_BITS) - 1;
 
 fn quoting(spaces_before: usize, spaces_after: usize) -> Quoting {
-    1 + (spaces_before | spaces_after << PAD_BITS) as u32
+    BARE_QUOTES + (spaces_before | spaces_after << PAD_BITS) as u32
 }
 
 /// A field split into a cell and its quoting.
@@ -34,6 +36,13 @@ impl Field {
     pub fn read(text: &str, span: Span, quotes: Quotes) -> Self {
         let whole = Self { span, quoting: UNQUOTED, has_doubled_quotes: false, malformed: false };
         let field = &text.as_bytes()[span.range()];
+        if let ([b'"', .., b'"'], Quotes::Outer) = (field, quotes) {
+            return Self {
+                span: Span { start: span.start + 1, end: span.end - 1 },
+                quoting: BARE_QUOTES,
+                ..whole
+            };
+        }
         let before = field.iter().take_while(|&&byte| byte == b' ').count();
         let [b'"', rest @ ..] = &field[before..] else { return whole };
         let after = rest.iter().rev().take_while(|&&byte| byte == b' ').count();
@@ -87,27 +96,37 @@ pub(super) fn push_undoubled(out: &mut String, inner: &str) {
     out.push_str(&inner[from..]);
 }
 
+/// Whether every cell only has a quote on each side, with nothing to double.
+pub(super) fn only_wraps(cells: &Strings<'_>, quoting: &[Quoting]) -> bool {
+    let has_quote = |text: &str| memchr::memchr(b'"', text.as_bytes()).is_some();
+    // The cells may be a small part of their text, such as a few of many categories.
+    let is_worth_one_search = cells.text().len() < 256 * cells.len();
+    quoting == [BARE_QUOTES]
+        && ((is_worth_one_search && !has_quote(cells.text())) || !cells.iter().any(has_quote))
+}
+
 /// The fields that `cells` were read from.
 pub(super) fn requote(cells: &Strings<'_>, quoting: &[Quoting]) -> Result<NDArray> {
-    if cells.len() != quoting.len() {
+    if cells.len() != quoting.len() && quoting.len() != 1 {
         return Err(Error::Damaged("the quoting does not fit its column"));
     }
     let mut fields = StringsBuilder::with_capacity(cells.len(), cells.byte_len() / 8 * 9 + 2 * cells.len());
-    for (cell, &quoting) in cells.iter().zip(quoting) {
+    let mut quotes = NextQuote::new(cells);
+    for (&span, &quoting) in cells.spans().iter().zip(quoting.iter().cycle()) {
         let Some(spaces) = (quoting as usize).checked_sub(1) else {
-            fields.push(cell);
+            fields.push(&cells.text()[span.range()]);
             continue;
         };
         fields.push_with(|field| {
             (0..spaces & MAX_PAD).for_each(|_| field.push(' '));
             field.push('"');
-            let mut from = 0;
-            for quote in memchr::memchr_iter(b'"', cell.as_bytes()) {
-                // Each piece ends with the quote that the next one starts with.
-                field.push_str(&cell[from..=quote]);
-                from = quote;
+            let mut rest = span.range();
+            while let Some(quote) = quotes.within(rest.clone()) {
+                field.push_str(&cells.text()[rest.start..=quote]);
+                field.push('"');
+                rest.start = quote + 1;
             }
-            field.push_str(&cell[from..]);
+            field.push_str(&cells.text()[rest]);
             field.push('"');
             (0..spaces >> PAD_BITS).for_each(|_| field.push(' '));
         });
@@ -115,10 +134,37 @@ pub(super) fn requote(cells: &Strings<'_>, quoting: &[Quoting]) -> Result<NDArra
     Ok(fields.finish()?)
 }
 
+/// Finds quotes in cells. Where those lie one after another, one search serves all up to the next quote.
+struct NextQuote<'a> {
+    text: &'a [u8],
+    /// Has no quote in it.
+    clear: Range<usize>,
+    look_ahead: usize,
+}
+
+impl<'a> NextQuote<'a> {
+    fn new(cells: &Strings<'a>) -> Self {
+        let in_order = cells.spans().is_sorted_by_key(|span| span.start);
+        Self { text: cells.text().as_bytes(), clear: 0..0, look_ahead: if in_order { 4096 } else { 0 } }
+    }
+
+    #[inline]
+    fn within(&mut self, range: Range<usize>) -> Option<usize> {
+        if self.clear.start > range.start
+            || (self.clear.end < range.end && self.text[self.clear.end] != b'"')
+            || self.clear.end < range.start
+        {
+            let ahead = &self.text[range.start..self.text.len().min(range.end + self.look_ahead)];
+            self.clear = range.start..range.start + memchr::memchr(b'"', ahead).unwrap_or(ahead.len());
+        }
+        (self.clear.end < range.end).then_some(self.clear.end)
+    }
+}
+
 /// The least quoting with which any reader gets `cells` back. An only cell must not leave a blank line.
 pub(super) fn minimal(cells: &Strings<'_>, dialect: Dialect, is_only_column: bool) -> Vec<Quoting> {
     let delimiter = dialect.delimiter.unwrap_or(b',');
     let special = |byte| matches!(byte, b'"' | b'\n' | b'\r') || byte == delimiter;
     let needs_quotes = |cell: &str| cell.bytes().any(special) || (is_only_column && cell.is_empty());
-    cells.iter().map(|cell| if needs_quotes(cell) { quoting(0, 0) } else { UNQUOTED }).collect()
+    cells.iter().map(|cell| if needs_quotes(cell) { BARE_QUOTES } else { UNQUOTED }).collect()
 }

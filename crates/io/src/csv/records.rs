@@ -3,11 +3,12 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use fearless_simd::Simd;
+use fearless_simd::prelude::*;
+use fearless_simd::u32x8;
 use pourback_core::{SharedText, Span, vectorized};
 
 use super::quoting::Field;
-use super::separators::{CHUNK, Quotes, Scanner};
+use super::separators::{CHUNK, Quotes, Scanner, Separators};
 use super::{Dialect, LineEnd};
 
 /// A scanned text.
@@ -53,7 +54,7 @@ impl Records {
 
     /// A field with its quotes. The last of its record loses the `\r` of a `\r\n`.
     #[inline(always)]
-    pub(super) fn field(&self, index: usize, is_last: bool) -> Span {
+    fn field(&self, index: usize, is_last: bool) -> Span {
         let (start, end) = (self.starts[index], self.starts[index + 1] - 1);
         let crlf =
             is_last && end > start && self.bytes().get(end as usize - 1..=end as usize) == Some(b"\r\n");
@@ -68,28 +69,51 @@ impl Records {
 /// The offset after each separator, and how many of those there are up to each line end.
 #[inline(always)]
 fn index<S: Simd>(simd: S, scanner: &mut Scanner<'_>, len: usize) -> (Vec<u32>, Vec<u32>) {
-    /// Offsets are written this many at a time, needed or not, which beats a branch for each.
-    const BATCH: usize = 16;
-    let (mut starts, mut firsts) = (Vec::with_capacity(len / 4 + 2 * CHUNK), vec![0]);
-    starts.push(0);
-    for base in (0..len).step_by(CHUNK) {
-        let separators = scanner.chunk(simd, base);
-        let (before, mut newlines) = (starts.len(), separators.newlines);
-        while newlines != 0 {
-            let earlier = separators.all & (newlines - 1) & !newlines;
-            firsts.push(before as u32 + earlier.count_ones());
-            newlines &= newlines - 1;
-        }
-        let mut bits = separators.all;
-        while bits != 0 {
-            let mut batch = [0; BATCH];
-            for start in &mut batch {
-                *start = base as u32 + 1 + bits.trailing_zeros();
-                bits &= bits.wrapping_sub(1);
+    /// For each byte, the positions of its set bits, counted from 1.
+    static POSITIONS: [[u32; 8]; 256] = {
+        let (mut table, mut byte) = ([[0; 8]; 256], 0);
+        while byte < 256 {
+            let (mut bits, mut next) = (byte, 0);
+            while bits != 0 {
+                table[byte][next] = usize::trailing_zeros(bits) + 1;
+                (bits, next) = (bits & (bits - 1), next + 1);
             }
-            starts.extend_from_slice(&batch);
+            byte += 1;
         }
-        starts.truncate(before + separators.all.count_ones() as usize);
+        table
+    };
+    const STRETCH: usize = 32 * CHUNK;
+    let (mut starts, mut firsts) = (Vec::with_capacity(len / 4 + 1), vec![0]);
+    starts.push(0);
+    // Offsets are written whether or not they are needed, which beats a branch for each.
+    let (mut new_starts, mut new_firsts) = ([0; STRETCH], [0; STRETCH + 1]);
+    for stretch in (0..len).step_by(STRETCH) {
+        let (mut fields, mut records) = (0, 0);
+        for base in (stretch..len.min(stretch + STRETCH)).step_by(CHUNK) {
+            let Separators { all, mut newlines } = scanner.chunk(simd, base);
+            loop {
+                let earlier = all & newlines.wrapping_sub(1) & !newlines;
+                new_firsts[records] = (starts.len() + fields) as u32 + earlier.count_ones();
+                records += usize::from(newlines != 0);
+                newlines &= newlines.wrapping_sub(1);
+                if newlines == 0 {
+                    break;
+                }
+            }
+            let room = new_starts[fields..]
+                .first_chunk_mut::<CHUNK>()
+                .expect("a chunk has at most one separator a byte");
+            let (mut offset, mut found) = (u32x8::splat(simd, base as u32), 0);
+            for byte in all.to_le_bytes() {
+                (u32x8::from_slice(simd, &POSITIONS[usize::from(byte)]) + offset)
+                    .store_slice(&mut room[found..found + 8]);
+                found += byte.count_ones() as usize;
+                offset += 8;
+            }
+            fields += found;
+        }
+        starts.extend_from_slice(&new_starts[..fields]);
+        firsts.extend_from_slice(&new_firsts[..records]);
     }
     (starts, firsts)
 }
@@ -121,12 +145,12 @@ impl<'a> Record<'a> {
     /// How the record ends.
     #[inline]
     pub fn line_end(&self) -> LineEnd {
-        let content_end = self.records.field(self.fields.end - 1, true).end as usize;
-        match &self.records.bytes()[content_end..self.range().end] {
-            [] => LineEnd::None,
-            [b'\n'] => LineEnd::Lf,
-            [_] => LineEnd::Cr,
-            _ => LineEnd::CrLf,
+        let end = self.records.starts[self.fields.end] as usize;
+        match self.records.bytes().get(..end) {
+            None => LineEnd::None,
+            Some([.., b'\r', b'\n']) => LineEnd::CrLf,
+            Some([.., b'\n']) => LineEnd::Lf,
+            Some(_) => LineEnd::Cr,
         }
     }
 

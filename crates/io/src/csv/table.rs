@@ -1,14 +1,20 @@
 //! Records of one width, read a column at a time.
 
+use std::ops::Range;
+
 use pourback_core::{NDArray, Span, StringsBuilder};
 
-use super::quoting::{Field, UNQUOTED, push_undoubled};
+use super::quoting::{BARE_QUOTES, Field, UNQUOTED, push_undoubled};
 use super::separators::Quotes;
 use super::{Layout, LineEnd, Records};
 use crate::{Error, Result};
 
 /// In a narrower table, a line of bare delimiters may well be a record whose cells are all missing.
 const NARROWEST_WITH_SPACER_ROWS: usize = 3;
+
+/// Fields are gathered for this many columns and rows at a time, so that each cache line is fetched once.
+const GROUP: usize = 8;
+const TILE: usize = 128;
 
 /// The records of a block that make up a table.
 #[derive(Debug)]
@@ -75,7 +81,7 @@ impl Table {
         self.line_ends.iter().filter(|&&code| code == line_end as u8).count()
     }
 
-    /// The layout of the rows. Reading each [`column`](Self::column) adds its quoting.
+    /// The layout of the rows. Reading the [`columns`](Self::columns) adds their quoting.
     pub fn layout(&self) -> Result<Layout> {
         let (aside_rows, asides): (Vec<u32>, Vec<Span>) = self.asides.iter().copied().unzip();
         Ok(Layout {
@@ -86,20 +92,48 @@ impl Table {
         })
     }
 
-    /// A column's cells, without quotes. They point into the block's text unless some quote was doubled.
-    pub fn column(&self, column: usize, layout: &mut Layout) -> Result<NDArray> {
-        if column >= self.width {
-            return Err(pourback_core::Error::Index { index: column, len: self.width }.into());
+    /// Each column's cells in turn, without quotes, whose quoting goes into `layout`.
+    ///
+    /// The cells point into the block's text unless some quote was doubled.
+    pub fn columns<'a>(&'a self, layout: &'a mut Layout) -> impl Iterator<Item = Result<NDArray>> + 'a {
+        let fields = (0..self.width)
+            .step_by(GROUP)
+            .flat_map(|first| self.fields(first..self.width.min(first + GROUP)));
+        fields.enumerate().map(|(column, spans)| self.unquote(column, spans, layout))
+    }
+
+    /// The fields of some columns.
+    fn fields(&self, columns: Range<usize>) -> Vec<Vec<Span>> {
+        let mut group: Vec<Vec<Span>> = columns.clone().map(|_| Vec::with_capacity(self.rows())).collect();
+        for tile in self.rows.chunks(TILE) {
+            for (spans, column) in group.iter_mut().zip(columns.clone()) {
+                let starts = &self.records.starts[column..];
+                spans.extend(tile.iter().map(|&first| {
+                    let pair = &starts[first as usize..first as usize + 2];
+                    Span { start: pair[0], end: pair[1] - 1 }
+                }));
+            }
         }
+        if let Some(last) = group.last_mut().filter(|_| columns.end == self.width) {
+            for (span, &line_end) in last.iter_mut().zip(&self.line_ends) {
+                span.end -= u32::from(line_end == LineEnd::CrLf as u8);
+            }
+        }
+        group
+    }
+
+    fn unquote(&self, column: usize, mut spans: Vec<Span>, layout: &mut Layout) -> Result<NDArray> {
         let records = &self.records;
-        let fields = self.rows.iter().map(|&first| first as usize + column);
-        let mut spans: Vec<Span> = match column + 1 == self.width {
-            true => fields.map(|index| records.field(index, true)).collect(),
-            false => fields.map(|index| records.field(index, false)).collect(),
-        };
         let may_be_quoted =
             |span: &Span| matches!(records.bytes().get(span.start as usize), Some(b'"' | b' '));
         if records.quotes == Quotes::None || !spans.iter().any(may_be_quoted) {
+            return Ok(NDArray::from_spans(records.text.clone(), spans)?);
+        }
+
+        let is_quoted = |span: &Span| matches!(records.bytes()[span.range()], [b'"', .., b'"']);
+        if records.quotes == Quotes::Outer && spans.iter().all(is_quoted) {
+            spans.iter_mut().for_each(|span| *span = Span { start: span.start + 1, end: span.end - 1 });
+            layout.set_quoting(column, vec![BARE_QUOTES]);
             return Ok(NDArray::from_spans(records.text.clone(), spans)?);
         }
 

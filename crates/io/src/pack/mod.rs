@@ -20,7 +20,7 @@ mod words;
 
 use pourback_core::{DType, MAX_RANK, NDArray, SharedText, Span, Strings, TimeUnit};
 
-use self::streams::{StreamReader, StreamWriter};
+use self::streams::{Content, StreamReader, StreamWriter};
 use crate::{Error, Result};
 
 const MALFORMED: Error = Error::Damaged("its arrays are malformed");
@@ -102,12 +102,17 @@ impl Packer {
     fn strings(&mut self, strings: &Strings<'_>) -> Result<()> {
         let lengths = pourback_core::simd::map(strings.spans(), |span| span.len() as i64);
         words::write(&mut self.streams, &lengths)?;
-        self.streams.bytes(strings.byte_len(), Strings::SLACK, |out| {
+        self.streams.bytes(strings.byte_len(), Content::Text, |out| {
             let mut at = 0;
-            for &span in strings.spans() {
-                strings.copy(span, &mut out[at..]);
-                at += span.len();
+            // Where a string goes depends on the one before, so several are fetched before any is stored.
+            let (fours, rest) = strings.spans().as_chunks();
+            for &[a, b, c, d] in fours {
+                at = strings.copy(a, out, at);
+                at = strings.copy(b, out, at);
+                at = strings.copy(c, out, at);
+                at = strings.copy(d, out, at);
             }
+            rest.iter().for_each(|&span| at = strings.copy(span, out, at));
         })
     }
 

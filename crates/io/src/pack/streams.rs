@@ -4,14 +4,19 @@
 use std::borrow::Cow;
 use std::cell::RefCell;
 
+use pourback_core::Strings;
 use zstd::bulk::{Compressor, Decompressor};
+use zstd::zstd_safe::{CParameter, ParamSwitch};
 
 use super::{Effort, MALFORMED, MAX_LEN};
 use crate::Result;
 
 /// A shorter run does not repay a zstd frame and entropy table of its own.
 const SHORTEST_BULK_RUN: usize = 1024;
-const ZSTD_LEVEL: i32 = 1;
+
+/// zstd levels. The second hardly looks for matches, and only codes bytes by their frequency.
+const MATCHING: i32 = 1;
+const ENTROPY_ONLY: i32 = -1000;
 
 /// Where a run of bytes is. A larger number is the length of its zstd frame in the bulk.
 const IN_DIRECTORY: u64 = 0;
@@ -24,9 +29,11 @@ thread_local! {
 }
 
 /// The zstd frame of `bytes`, if that is shorter.
-fn compress(bytes: &[u8]) -> Result<Option<Vec<u8>>> {
+fn compress(bytes: &[u8], level: i32) -> Result<Option<Vec<u8>>> {
     let frame = COMPRESSOR.with_borrow_mut(|zstd| {
-        zstd.set_compression_level(ZSTD_LEVEL)?;
+        zstd.set_compression_level(level)?;
+        // Below level 1, zstd would otherwise leave the bytes between matches uncoded.
+        zstd.set_parameter(CParameter::LiteralCompressionMode(ParamSwitch::Enable))?;
         zstd.compress(bytes)
     })?;
     Ok((frame.len() < bytes.len()).then_some(frame))
@@ -37,11 +44,37 @@ fn decompress(frame: &[u8], len: usize) -> Result<Vec<u8>> {
     bytes.ok().filter(|bytes| bytes.len() == len).ok_or(MALFORMED)
 }
 
-/// Whether the first bytes are as varied as random ones, of which 128 have about 101 different values.
-fn is_noise(bytes: &[u8]) -> bool {
-    let mut seen = [false; 256];
-    bytes.iter().take(128).for_each(|&byte| seen[usize::from(byte)] = true);
-    seen.into_iter().filter(|&seen| seen).count() > 88
+/// The zstd level that suits a run, judging by its start. `None` for noise.
+///
+/// Short matches save little and are most of the time to decompress, so only long ones are looked for.
+fn level_for(bytes: &[u8], content: Content) -> Result<Option<i32>> {
+    const TEXT_SAMPLE: usize = 8 << 10;
+    const NUMBER_SAMPLE: usize = 128;
+    let repeats = match content {
+        Content::Text if bytes.len() < 2 * TEXT_SAMPLE => true,
+        Content::Text => {
+            compress(&bytes[..TEXT_SAMPLE], MATCHING)?.is_some_and(|frame| 3 * frame.len() < TEXT_SAMPLE)
+        }
+        Content::Numbers => {
+            let sample = &bytes[..bytes.len().min(NUMBER_SAMPLE)];
+            let mut seen = [0u8; 256];
+            sample.iter().for_each(|&byte| seen[usize::from(byte)] = 1);
+            // So many random bytes have about 101 different values.
+            if seen.iter().sum::<u8>() > 88 {
+                return Ok(None);
+            }
+            let same_as_next = sample.iter().zip(sample.iter().skip(1)).map(|(a, b)| u8::from(a == b));
+            usize::from(same_as_next.sum::<u8>()) > NUMBER_SAMPLE * 7 / 8
+        }
+    };
+    Ok(Some(if repeats { MATCHING } else { ENTROPY_ONLY }))
+}
+
+/// What a run of bytes holds.
+#[derive(Debug, Clone, Copy)]
+pub(super) enum Content {
+    Text,
+    Numbers,
 }
 
 pub(super) struct StreamWriter {
@@ -64,19 +97,23 @@ impl StreamWriter {
         self.directory.push(number as u8);
     }
 
-    /// Appends the `len` bytes that `fill` writes. It is given `slack` more to scribble on.
-    pub fn bytes(&mut self, len: usize, slack: usize, fill: impl FnOnce(&mut [u8])) -> Result<()> {
+    /// Appends the `len` bytes that `fill` writes. Text has [`Strings::SLACK`] more to scribble on.
+    pub fn bytes(&mut self, len: usize, content: Content, fill: impl FnOnce(&mut [u8])) -> Result<()> {
+        let slack = if let Content::Text = content { Strings::SLACK } else { 0 };
         let start = self.bulk.len();
         self.bulk.resize(start + len + slack, 0);
         fill(&mut self.bulk[start..]);
         self.bulk.truncate(start + len);
         let run = &self.bulk[start..];
-        if self.effort == Effort::Fast || is_noise(run) {
+        let level = if self.effort == Effort::Small { level_for(run, content)? } else { None };
+        let Some(level) = level else {
             self.number(RAW_IN_BULK);
-        } else if len < SHORTEST_BULK_RUN {
+            return Ok(());
+        };
+        if len < SHORTEST_BULK_RUN {
             self.number(IN_DIRECTORY);
             self.directory.extend(self.bulk.drain(start..));
-        } else if let Some(frame) = compress(run)? {
+        } else if let Some(frame) = compress(run, level)? {
             self.number(frame.len() as u64);
             self.bulk.truncate(start);
             self.bulk.extend(frame);
@@ -87,7 +124,7 @@ impl StreamWriter {
     }
 
     pub fn finish(mut self) -> Result<Vec<u8>> {
-        let frame = if self.effort == Effort::Small { compress(&self.directory)? } else { None };
+        let frame = if self.effort == Effort::Small { compress(&self.directory, MATCHING)? } else { None };
         let stored = frame.as_ref().unwrap_or(&self.directory);
         self.bulk.extend_from_slice(stored);
         self.bulk.extend(

@@ -2,7 +2,7 @@
 
 use pourback_core::{simd, vectorized};
 
-use super::streams::{StreamReader, StreamWriter};
+use super::streams::{Content, StreamReader, StreamWriter};
 use super::{Effort, MALFORMED};
 use crate::Result;
 
@@ -40,12 +40,12 @@ pub(super) fn write(streams: &mut StreamWriter, words: &[i64]) -> Result<()> {
         streams.number(DICTIONARY);
         streams.number(entries.len() as u64);
         entries.into_iter().for_each(|entry| streams.number(zigzag(entry)));
-        return streams.bytes(codes.len(), 0, |out| out.copy_from_slice(&codes));
+        return streams.bytes(codes.len(), Content::Numbers, |out| out.copy_from_slice(&codes));
     }
     streams.number(PLANES);
     streams.number(planes.into());
     (0..planes).try_for_each(|plane| {
-        streams.bytes(words.len(), 0, |out| {
+        streams.bytes(words.len(), Content::Numbers, |out| {
             vectorized!(for (byte, &word) in out.iter_mut().zip(words) {
                 *byte = (zigzag(word) >> (8 * plane)) as u8;
             });
@@ -89,7 +89,7 @@ pub(super) fn read(streams: &mut StreamReader<'_>, len: usize) -> Result<Vec<i64
 
 fn write_narrow<const WIDTH: usize>(streams: &mut StreamWriter, words: &[i64]) -> Result<()> {
     streams.number(WIDTH as u64);
-    streams.bytes(words.len() * WIDTH, 0, |out| {
+    streams.bytes(words.len() * WIDTH, Content::Numbers, |out| {
         vectorized!(for (bytes, &word) in out.as_chunks_mut::<WIDTH>().0.iter_mut().zip(words) {
             let word = if word == i64::MIN { i64::MIN >> (64 - 8 * WIDTH) } else { word };
             bytes.copy_from_slice(&word.to_le_bytes()[..WIDTH]);
@@ -111,7 +111,7 @@ fn read_narrow<const WIDTH: usize>(streams: &mut StreamReader<'_>, len: usize) -
 
 /// The distinct words in order of appearance and each word's place among them, if they repeat enough.
 fn dictionary(words: &[i64]) -> Option<(Vec<i64>, Vec<u8>)> {
-    let mut places = foldhash::HashMap::<i64, u8>::default();
+    let mut places = foldhash::HashMap::<i64, u8>::with_capacity_and_hasher(100, Default::default());
     let (mut entries, mut codes) = (Vec::new(), Vec::with_capacity(words.len()));
     for &word in words {
         let code = match places.get(&word) {

@@ -78,8 +78,11 @@ impl Census {
     /// Counts `count` copies of `cell`.
     #[inline]
     pub fn add(&mut self, cell: &str, count: u64) -> Class {
-        let word = cell.trim();
         self.cells += count;
+        if is_plainly_other(cell.as_bytes()) {
+            return Class::Other;
+        }
+        let word = cell.trim();
         if words::is_missing(word) {
             self.missing += count;
             Class::Missing
@@ -180,5 +183,22 @@ impl Reading {
         }
         let is_enough = |fitting: u64| 10 * fitting > 9 * census.values() || census.is_mostly(fitting);
         Ok((census.values() > 0).then(|| census.reading_if(options, conventions, is_enough)))
+    }
+}
+
+/// A quick look that settles most words and identifiers, and never claims a cell of another class.
+#[inline]
+fn is_plainly_other(cell: &[u8]) -> bool {
+    let digits = cell.iter().take_while(|byte| byte.is_ascii_digit()).count();
+    match cell[digits..] {
+        // `inf`, `null` and month names start with two letters, unlike `N14228`.
+        [first, b'0'..=b'9', ..] if digits == 0 => first.is_ascii_alphabetic(),
+        [first, ..] if digits == 0 => {
+            first.is_ascii_alphabetic() && !b"adfijmnos".contains(&first.to_ascii_lowercase())
+        }
+        [b'e' | b'E', ref exponent @ ..] => exponent.iter().any(u8::is_ascii_alphabetic),
+        [b'-' | b'/', ..] => digits == 3 || digits > 4,
+        [next, ..] => next.is_ascii_alphabetic(),
+        [] => false,
     }
 }

@@ -5,8 +5,8 @@ use pourback_core::{NAT, TimeUnit, simd};
 use super::census::{Census, Class};
 use super::moments::Moments;
 use crate::interner::Tally;
-use crate::spelling::{Book, DateColumn, DatePattern, NumberColumn, NumberSpelling, Spelling};
-use crate::tanks::{DatetimeToNum, DecimalToFloat};
+use crate::spelling::{Book, DateColumn, DatePattern, NumberColumn, NumberSpelling, Spelling, floats};
+use crate::tanks::DatetimeToNum;
 
 /// How a column's cells are usually written.
 #[derive(Debug, Clone)]
@@ -88,7 +88,7 @@ impl Numbers {
     pub fn survey(column: &NumberColumn, census: &mut Census) -> Self {
         census.cells += valued_cells(column.digits.len(), &column.book.blanks);
         census.numbers.merge(&column.evidence);
-        let floats = DecimalToFloat::floats(&column.digits, &column.scale);
+        let floats = floats::nearest(&column.digits, &column.scale);
         let is_binary = |value: f64| (value == 0.0) | (value == 1.0) | value.is_nan();
         Self {
             moments: Moments::of(&floats),

@@ -1,6 +1,6 @@
 //! What is gathered from a column that is read as it stands, and whether that makes it a category.
 
-use pourback_core::{Strings, simd};
+use pourback_core::Strings;
 
 use super::census::Census;
 use super::sketch::Sketch;
@@ -32,12 +32,14 @@ impl Texts {
     pub fn survey(cells: &Strings<'_>, always_count: bool, census: &mut Census) -> Self {
         let (probe, rest) = cells.spans().split_at(PROBE.min(cells.len()));
         let mut tally = Tally::default();
-        probe.iter().for_each(|&span| _ = tally.add(cells.text(), span, 1));
+        tally.add_all(cells.text(), probe);
         if !always_count && !rest.is_empty() && 2 * tally.len() > PROBE {
             let values = tally.iter().filter(|(cell, _)| !words::is_missing(cell));
             let (count, spaces) =
                 (values.clone().map(|(_, count)| count).sum(), count_spaces(values.clone()));
-            if carried_kind(values.count() as u64, count, spaces).is_some() {
+            // So few cells nearly all differ even in a category of some thousands, so be stricter here.
+            let distinct = values.count() as u64;
+            if distinct + 2 >= count || carried_kind(distinct, count, spaces) == Some(Kind::Text) {
                 let sketch = Sketch::of(cells.iter());
                 let (count, spaces) = (cells.len() as u64, count_spaces(cells.iter().map(|cell| (cell, 1))));
                 let empty = cells.iter().filter(|cell| words::is_missing(cell)).count() as u64;
@@ -47,7 +49,7 @@ impl Texts {
                 }
             }
         }
-        rest.iter().for_each(|&span| _ = tally.add(cells.text(), span, 1));
+        tally.add_all(cells.text(), rest);
         tally.iter().for_each(|(cell, count)| _ = census.add(cell, count));
         Self { spaces: count_spaces(tally.iter()), distinct: Distinct::Counted(tally) }
     }
@@ -116,11 +118,8 @@ impl Distinct {
 /// Only the start of a cell is looked at: that is enough to tell prose.
 fn count_spaces<'a>(cells: impl Iterator<Item = (&'a str, u64)>) -> u64 {
     let spaces = |cell: &str| {
-        let start = &cell.as_bytes().trim_ascii()[..cell.as_bytes().trim_ascii().len().min(128)];
-        match start.len() {
-            ..32 => start.iter().filter(|&&byte| byte == b' ').count() as u8,
-            _ => simd::fold(start, 0, |spaces, byte| spaces + u8::from(byte == b' ')),
-        }
+        let words = cell.as_bytes().trim_ascii();
+        words[..words.len().min(128)].iter().fold(0u8, |spaces, &byte| spaces + u8::from(byte == b' '))
     };
     cells.map(|(cell, count)| u64::from(spaces(cell)) * count).sum()
 }

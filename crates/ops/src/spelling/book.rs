@@ -22,8 +22,16 @@ const VERBATIM: char = '\'';
 /// A way to write values of one kind.
 pub(crate) trait Spelling: Clone + Eq + Hash + Serialize + DeserializeOwned {
     type Value: Copy;
+    type Column<'a>: Copy;
+
+    /// The value in a row, unless it has none.
+    fn value(column: Self::Column<'_>, row: usize) -> Option<Self::Value>;
 
     fn write(&self, value: Self::Value, out: &mut Out);
+
+    /// Writes many values at once, exactly as `write` would, and sets their spans. It leaves the spans of
+    /// the rows that it passes over empty, and those include every row without a value.
+    fn draft(&self, column: Self::Column<'_>, spans: &mut [Span]) -> Out;
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -75,7 +83,7 @@ impl<S: Spelling> Book<S> {
     /// Records `cells` cells that have a value and the same spelling.
     #[inline]
     pub fn push(&mut self, code: u32, cells: usize) {
-        if code != 0 {
+        if code != 0 && cells > 0 {
             self.codes.resize(self.valued, 0);
             self.codes.resize(self.valued + cells, code);
         }
@@ -94,21 +102,10 @@ impl<S: Spelling> Book<S> {
         self.blank_codes.push(self.blanks.add(text, span, 1) as u32);
     }
 
-    /// The spellings and their codes, the newest first.
-    pub fn spellings(&self) -> impl Iterator<Item = (u32, &S)> {
-        self.entries.iter().enumerate().rev().filter_map(|(code, entry)| match entry {
-            Entry::Spelled(spelling) => Some((code as u32, spelling)),
-            Entry::Verbatim(_) => None,
-        })
-    }
-
     /// The spelling that most cells have, and how many do.
     pub fn commonest(&self) -> Option<(S, u64)> {
-        let mut uses = vec![0; self.entries.len()];
-        *uses.first_mut()? = (self.valued - self.codes.len()) as u64;
-        self.codes.iter().for_each(|&code| uses[code as usize] += 1);
-        let (code, spelling) = self.spellings().max_by_key(|&(code, _)| uses[code as usize])?;
-        Some((spelling.clone(), uses[code as usize]))
+        commonest(&self.entries, &self.codes, self.valued)
+            .map(|(_, spelling, uses)| (spelling.clone(), uses as u64))
     }
 
     pub fn into_kept(mut self) -> Result<Kept> {
@@ -136,15 +133,30 @@ impl<S: Spelling> Book<S> {
     }
 }
 
-/// Writes a cell for each value: as it was `kept`, or else with the `usual` spelling and `missing` word.
+/// The code of the spelling that most of `len` cells have, and how many do. Codes that are left out are 0.
+fn commonest<'a, S>(entries: &'a [Entry<S>], codes: &[u32], len: usize) -> Option<(usize, &'a S, usize)> {
+    let mut uses = vec![0; entries.len()];
+    *uses.first_mut()? = len.saturating_sub(codes.len());
+    for run in codes.chunk_by(|a, b| a == b) {
+        *uses.get_mut(run[0] as usize)? += run.len();
+    }
+    let spelled = entries.iter().enumerate().rev().filter_map(|(code, entry)| match entry {
+        Entry::Spelled(spelling) => Some((code, spelling, uses[code])),
+        Entry::Verbatim(_) => None,
+    });
+    spelled.max_by_key(|&(_, _, uses)| uses)
+}
+
+/// Writes the `len` cells of a column: as they were `kept`, or else in the `usual` spelling and `missing` word.
 pub(crate) fn write_cells<S: Spelling>(
-    values: impl ExactSizeIterator<Item = Option<S::Value>>,
+    column: S::Column<'_>,
+    len: usize,
     kept: Option<&[NDArray]>,
     usual: &S,
     missing: &str,
 ) -> Result<NDArray> {
     let Some(kept) = kept else {
-        return write_coded(values, &[Entry::Spelled(usual.clone())], &[], &[missing], &[]);
+        return write_coded(column, len, &[Entry::Spelled(usual.clone())], &[], &[missing], &[]);
     };
     let strings = |index: usize| {
         kept.get(index).map_or(Ok(Vec::new()), |array| array.strings().map(|s| s.iter().collect()))
@@ -155,38 +167,60 @@ pub(crate) fn write_cells<S: Spelling>(
         None => serde_json::from_str(text).map(Entry::Spelled).map_err(|_| Error::WrongResidual),
     };
     let entries = strings(0)?.into_iter().map(entry).collect::<Result<Vec<Entry<S>>>>()?;
-    write_coded(values, &entries, &codes(3)?, &strings(1)?, &codes(2)?)
+    write_coded(column, len, &entries, &codes(3)?, &strings(1)?, &codes(2)?)
 }
 
 fn write_coded<S: Spelling>(
-    values: impl ExactSizeIterator<Item = Option<S::Value>>,
+    column: S::Column<'_>,
+    len: usize,
     entries: &[Entry<S>],
     codes: &[u32],
     blanks: &[&str],
     blank_codes: &[u32],
 ) -> Result<NDArray> {
-    let mut out = Out::with_capacity(8 * values.len() + 64);
-    let mut spans = vec![Span::default(); values.len()];
-    let (mut codes, mut blank_codes) = (codes.iter(), blank_codes.iter());
+    let mut spans = vec![Span::default(); len];
+    let drafted = commonest(entries, codes, codes.len());
+    let mut out = drafted.map_or_else(Out::default, |(_, spelling, _)| spelling.draft(column, &mut spans));
+    let blanks: Vec<Span> =
+        blanks.iter().map(|blank| out.span_of(|out| out.push(blank.as_bytes()))).collect();
+
+    let drafted_code = drafted.map(|(code, ..)| code);
     let place = |code: Option<&u32>| code.map_or(0, |&code| code as usize);
-    let written = pourback_core::vectorized!('cells: {
-        for (span, value) in spans.iter_mut().zip(values) {
-            let start = out.len();
-            match value {
-                Some(value) => match entries.get(place(codes.next())) {
-                    Some(Entry::Spelled(spelling)) => spelling.write(value, &mut out),
-                    Some(Entry::Verbatim(cell)) => out.push(cell.as_bytes()),
-                    None => break 'cells false,
-                },
-                None => match blanks.get(place(blank_codes.next())) {
-                    Some(blank) => out.push(blank.as_bytes()),
-                    None => break 'cells false,
-                },
-            }
-            *span = Span::new(start..out.len());
+    let (mut valued, mut blank_codes) = (codes.iter(), blank_codes.iter());
+    let mut row = 0;
+    loop {
+        if codes.is_empty() {
+            row += drafted_run(&spans[row..]);
         }
-        true
-    });
-    let text = String::from_utf8(out.into_bytes()).ok().filter(|_| written).ok_or(Error::WrongResidual)?;
+        let Some(span) = spans.get_mut(row) else { break };
+        if let Some(value) = S::value(column, row) {
+            let code = place(valued.next());
+            match entries.get(code) {
+                _ if Some(code) == drafted_code && !span.is_empty() => {}
+                Some(Entry::Spelled(spelling)) => *span = out.span_of(|out| spelling.write(value, out)),
+                Some(Entry::Verbatim(cell)) => *span = out.span_of(|out| out.push(cell.as_bytes())),
+                None => return Err(Error::WrongResidual),
+            }
+        } else {
+            let Some(&blank) = blanks.get(place(blank_codes.next())) else {
+                return Err(Error::WrongResidual);
+            };
+            *span = blank;
+        }
+        row += 1;
+    }
+    let text = String::from_utf8(out.into_bytes()).map_err(|_| Error::WrongResidual)?;
     Ok(NDArray::from_spans(SharedText::new(text)?, spans)?)
+}
+
+/// How many of the first spans are not empty.
+fn drafted_run(spans: &[Span]) -> usize {
+    let is_drafted = |span: &Span| span.end != 0;
+    let whole = 8 * spans
+        .as_chunks::<8>()
+        .0
+        .iter()
+        .take_while(|eight| eight.iter().fold(true, |all, span| all & is_drafted(span)))
+        .count();
+    whole + spans[whole..].iter().take_while(|span| is_drafted(span)).count()
 }

@@ -10,8 +10,8 @@ mod out;
 pub(crate) mod words;
 
 pub(crate) use book::{Book, Spelling, write_cells};
-pub(crate) use datetime::{DateColumn, DateEvidence, Moment};
+pub(crate) use datetime::{DateColumn, DateEvidence};
 pub use datetime::{DateOrder, DatePattern};
-pub(crate) use number::{Decimal, NumberColumn, NumberEvidence, exact_power_of_ten};
+pub(crate) use number::{Decimal, NumberColumn, NumberEvidence, floats};
 pub use number::{DecimalMark, NO_NUMBER, NumberSpelling};
 use out::Out;

@@ -178,8 +178,15 @@ impl Tank for CatToIndex {
         let indices: Vec<i64> = match lookup {
             Lookup::Strings(known, matches) => {
                 let cells = cats.strings()?;
-                let find = |span| known.find(cells.text(), span).map(|id| matches[id]);
-                cells.spans().iter().enumerate().map(|(row, &span)| note(row, find(span))).collect()
+                let (first, categories) = (self.first, self.categories.len());
+                let (text, mut indices) = (cells.text(), vec![0; cells.len()]);
+                for (row, (index, &span)) in indices.iter_mut().zip(cells.spans()).enumerate() {
+                    *index = match known.find(text, span) {
+                        Some(place) if place < categories => first + place as i64,
+                        other => note(row, other.map(|id| matches[id])),
+                    };
+                }
+                indices
             }
             Lookup::Numbers(known) => {
                 let words = cats.to_words()?;

@@ -25,12 +25,9 @@ impl DatetimeToNum {
         let (zero, per_second) = (self.zero, self.unit.per_second() as f64);
         simd::map(ticks, move |ticks| {
             // Subtracting integers first keeps nanoseconds apart that `f64` seconds since 1970 would not.
-            let distance = ticks.abs_diff(zero) as f64 / per_second;
-            match ticks {
-                NAT => f64::NAN,
-                _ if ticks < zero => -distance,
-                _ => distance,
-            }
+            let distance =
+                ticks.checked_sub(zero).map_or(ticks as f64 - zero as f64, |distance| distance as f64);
+            if ticks == NAT { f64::NAN } else { distance / per_second }
         })
     }
 }

@@ -36,21 +36,3 @@ fn is_number(dtype: DType) -> bool {
 fn shaped<T: Number>(values: Vec<T>, like: &NDArray) -> crate::Result<NDArray> {
     Ok(NDArray::from_vec(values).reshape(like.shape())?)
 }
-
-/// Rounds to the nearest integer, ties to even, in a way that vectorises on every CPU. `None` from 2^51 up.
-#[inline(always)]
-fn round_small(value: f64) -> Option<i64> {
-    let rounded = (value + SHIFTER).to_bits().wrapping_sub(SHIFTER.to_bits()) as i64;
-    (value.abs() < SMALL as f64).then_some(rounded)
-}
-
-/// The inverse of [`round_small`].
-#[inline(always)]
-fn float_small(value: i64) -> Option<f64> {
-    let float = f64::from_bits(SHIFTER.to_bits().wrapping_add(value as u64)) - SHIFTER;
-    (value > -SMALL && value < SMALL).then_some(float)
-}
-
-const SMALL: i64 = 1 << 51;
-/// Its last place is worth 1, so the low bits of its sum with a small number are that number.
-const SHIFTER: f64 = (3 * SMALL) as f64;

@@ -1,8 +1,8 @@
-use pourback_core::{DType, NAT, NDArray, TimeUnit};
+use pourback_core::{DType, NDArray, TimeUnit};
 use serde::{Deserialize, Serialize};
 
 use super::parse_number::require_cells;
-use crate::spelling::{DateColumn, DateOrder, DatePattern, Moment, write_cells};
+use crate::spelling::{DateColumn, DateOrder, DatePattern, write_cells};
 use crate::value::arrays;
 use crate::{Back, Forth, Operand, Ports, Result, Tank, Type, Values, WayBack};
 
@@ -30,8 +30,7 @@ impl ParseDatetime {
 
     pub(crate) fn cells(&self, ticks: &NDArray, kept: Option<&[NDArray]>) -> Result<NDArray> {
         let ticks = ticks.values::<i64>()?;
-        let moments = ticks.iter().map(|&ticks| (ticks != NAT).then(|| Moment::from_ticks(ticks, self.unit)));
-        write_cells(moments, kept, &self.usual, &self.missing)
+        write_cells((&*ticks, self.unit), ticks.len(), kept, &self.usual, &self.missing)
     }
 }
 

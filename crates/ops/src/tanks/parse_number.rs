@@ -2,20 +2,20 @@ use pourback_core::{DType, NDArray};
 use serde::{Deserialize, Serialize};
 
 use super::decimal_to_float::check_scale;
-use crate::spelling::{Decimal, NO_NUMBER, NumberColumn, NumberSpelling, write_cells};
+use crate::spelling::{NumberColumn, NumberSpelling, write_cells};
 use crate::value::arrays;
 use crate::{Back, Error, Forth, Operand, Ports, Result, Tank, Type, Values, WayBack};
 
 /// Splits a vector of cells exactly into numbers and spellings.
 ///
 /// A number is `digits` × 10<sup>−`scale`</sup>, and `scale` has one element if all cells can share it. A
-/// cell that is no finite number gives [`NO_NUMBER`]. The spellings are kept: a few bytes if they are all
+/// cell that is no finite number gives [`NO_NUMBER`](crate::spelling::NO_NUMBER). The spellings are kept: a few bytes if they are all
 /// alike. Without them, the estimate uses `usual` and `missing`.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct ParseNumber {
     /// How decoded numbers are written. Its decimal mark is also the one that is read.
     pub usual: NumberSpelling,
-    /// What is written for a decoded [`NO_NUMBER`].
+    /// What is written for a decoded [`NO_NUMBER`](crate::spelling::NO_NUMBER).
     pub missing: String,
 }
 
@@ -28,10 +28,7 @@ impl ParseNumber {
     ) -> Result<NDArray> {
         check_scale(scale, digits)?;
         let (digits, scale) = (digits.values::<i64>()?, scale.values::<i16>()?);
-        let numbers = digits.iter().enumerate().map(|(row, &digits)| {
-            (digits != NO_NUMBER).then(|| Decimal { digits, scale: scale[row.min(scale.len() - 1)] })
-        });
-        write_cells(numbers, kept, &self.usual, &self.missing)
+        write_cells((&*digits, &*scale), digits.len(), kept, &self.usual, &self.missing)
     }
 }
 

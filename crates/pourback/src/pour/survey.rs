@@ -54,8 +54,8 @@ pub(super) struct Surveyor<'a> {
 
 impl<'a> Surveyor<'a> {
     pub fn new(head: &'a Head, options: &PourOptions) -> Result<Self> {
-        // A block should fit the second-level cache, but each column needs enough rows to repay its setup.
-        let block_bytes = options.block_bytes.unwrap_or((head.names.len() << 11).clamp(256 << 10, 16 << 20));
+        // A block should stay near the caches, but each column needs enough rows to repay its setup.
+        let block_bytes = options.block_bytes.unwrap_or((head.names.len() << 11).clamp(512 << 10, 16 << 20));
         let conventions =
             Conventions::new(options.decimal, options.date_order, head.dialect.delimiter == Some(b';'));
         Ok(Self { head, columns: options.for_columns(&head.names)?, conventions, block_bytes })
@@ -93,11 +93,10 @@ impl<'a> Surveyor<'a> {
     fn guess(&self, block: Block) -> Result<Vec<Option<Reading>>> {
         let (table, _) = self.table(block)?;
         let mut layout = table.layout()?;
-        let guess = |column| {
-            let cells = table.column(column, &mut layout).map_err(|error| self.name_column(error))?;
-            self.guess_column(column, &cells)
+        let guess = |(column, cells): (usize, Result<NDArray, _>)| {
+            self.guess_column(column, &cells.map_err(|error| self.name_column(error))?)
         };
-        (0..self.columns.len()).map(guess).collect()
+        table.columns(&mut layout).enumerate().map(guess).collect()
     }
 
     fn guess_column(&self, column: usize, cells: &NDArray) -> Result<Option<Reading>> {
@@ -113,8 +112,8 @@ impl<'a> Surveyor<'a> {
         let (table, footer) = self.table(block)?;
         let (mut layout, mut packer) = (table.layout()?, BlockPacker::new(bytes));
         let mut surveys = Vec::with_capacity(guesses.len());
-        for (column, &guess) in guesses.iter().enumerate() {
-            let cells = table.column(column, &mut layout).map_err(|error| self.name_column(error))?;
+        for (column, (cells, &guess)) in table.columns(&mut layout).zip(guesses).enumerate() {
+            let cells = cells.map_err(|error| self.name_column(error))?;
             let guess = if guess.is_some() { guess } else { self.guess_column(column, &cells)? };
             let (parsed, survey) = Survey::read(&cells, guess.unwrap_or(Reading::Text))?;
             packer.column(&parsed)?;

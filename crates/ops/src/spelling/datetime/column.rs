@@ -1,10 +1,11 @@
 //! Splits a column of cells into instants and patterns.
 
-use pourback_core::{NAT, Strings, TimeUnit};
+use pourback_core::{NAT, Span, Strings, TimeUnit};
 
+use super::fixed::{self, Fixed};
 use super::learn::learn;
 use super::{DateOrder, DatePattern, Moment};
-use crate::spelling::{Book, words};
+use crate::spelling::Book;
 
 /// How many earlier patterns are tried before a new one is learned.
 const RECENT_PATTERNS: usize = 32;
@@ -23,19 +24,23 @@ impl DateColumn {
     pub fn read(cells: &Strings<'_>, order: DateOrder, unit: TimeUnit) -> Self {
         let (mut book, mut evidence) = (Book::default(), DateEvidence::default());
         let mut ticks = vec![NAT; cells.len()];
-        let mut current: Option<(u32, DatePattern, Traits)> = None;
+        let (mut current, text): (Option<Known>, _) = (None, cells.text().as_bytes());
+        let mut earlier: Vec<Known> = Vec::new();
         for (ticks, &span) in ticks.iter_mut().zip(cells.spans()) {
-            let bytes = &cells.text().as_bytes()[span.range()];
-            let mut found = current.as_ref().and_then(|(_, pattern, _)| pattern.read(bytes));
-            if found.is_none()
-                && let Some((code, pattern)) = find_pattern(&mut book, &cells.text()[span.range()], order)
-            {
-                found = pattern.read(bytes);
-                let traits = Traits::of(&pattern);
-                current = Some((code, pattern, traits));
+            let mut found = current.as_ref().and_then(|known| known.read(text, span));
+            if found.is_none() && !book.blanks.contains(cells.text(), span) {
+                let recent = earlier.iter().rposition(|known| known.read(text, span).is_some());
+                let next = recent
+                    .map(|place| earlier.remove(place))
+                    .or_else(|| Known::learn(&mut book, &cells.text()[span.range()], order));
+                if let Some(next) = next {
+                    found = next.read(text, span);
+                    earlier.extend(current.replace(next));
+                    earlier.drain(..earlier.len().saturating_sub(RECENT_PATTERNS));
+                }
             }
             let found = found.and_then(|(moment, day)| Some((moment, day, moment.to_ticks(unit)?)));
-            let (Some((moment, day, value)), Some((code, _, traits))) = (found, &current) else {
+            let (Some((moment, day, value)), Some(Known { code, traits, .. })) = (found, &current) else {
                 book.push_blank(cells.text(), span);
                 continue;
             };
@@ -51,18 +56,33 @@ impl DateColumn {
     }
 }
 
-#[cold]
-fn find_pattern(book: &mut Book<DatePattern>, cell: &str, order: DateOrder) -> Option<(u32, DatePattern)> {
-    if words::is_missing(cell) {
-        return None;
+/// A pattern that some cell of the block had.
+struct Known {
+    code: u32,
+    pattern: DatePattern,
+    fixed: Option<Fixed>,
+    traits: Traits,
+}
+
+impl Known {
+    #[cold]
+    fn learn(book: &mut Book<DatePattern>, cell: &str, order: DateOrder) -> Option<Self> {
+        let pattern = learn(cell, order).filter(|pattern| pattern.read(cell.as_bytes()).is_some())?;
+        Some(Self {
+            code: book.code(pattern.clone()),
+            fixed: Fixed::new(&pattern),
+            traits: Traits::of(&pattern),
+            pattern,
+        })
     }
-    let reads = |pattern: &DatePattern| pattern.read(cell.as_bytes()).is_some();
-    if let Some((code, pattern)) = book.spellings().take(RECENT_PATTERNS).find(|(_, pattern)| reads(pattern))
-    {
-        return Some((code, pattern.clone()));
+
+    #[inline(always)]
+    fn read(&self, text: &[u8], span: Span) -> Option<(Moment, u32)> {
+        match &self.fixed {
+            Some(fixed) if span.start as usize + fixed::WIDTH <= text.len() => fixed.read(text, span),
+            _ => self.pattern.read(&text[span.range()]),
+        }
     }
-    let pattern = learn(cell, order).filter(reads)?;
-    Some((book.code(pattern.clone()), pattern))
 }
 
 /// What the evidence needs to know of a pattern.

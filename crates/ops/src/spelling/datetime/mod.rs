@@ -1,6 +1,8 @@
 //! Dates and times as people write them, in the proleptic Gregorian calendar from year 1 to 9999.
 
+mod civil;
 mod column;
+mod fixed;
 mod learn;
 mod pattern;
 

@@ -3,18 +3,15 @@
 use std::fmt;
 use std::str::FromStr;
 
-use jiff::SignedDuration;
-use jiff::civil::Date;
+use pourback_core::{NAT, Span, TimeUnit};
 use serde::{Deserialize, Serialize};
 
+use super::civil::{Civil, Part, nanos_per_step};
+use super::fixed::{self, Fixed};
 use super::{DateOrder, MONTHS, Moment};
 use crate::spelling::{Out, Spelling};
 use crate::{Error, Result};
 
-const EPOCH: Date = Date::constant(1970, 1, 1);
-const DAY: i64 = 86_400;
-/// The first second of year 1, and the last of year 9999.
-const SECONDS: std::ops::RangeInclusive<i64> = -62_135_596_800..=253_402_300_799;
 /// Two-digit years run from here, as in POSIX.
 const FIRST_SHORT_YEAR: u32 = 1969;
 
@@ -25,31 +22,21 @@ const FIRST_SHORT_YEAR: u32 = 1969;
 #[serde(into = "String", try_from = "String")]
 pub struct DatePattern {
     /// Each field, and the byte that follows it.
-    pieces: Vec<(Field, Option<u8>)>,
+    pub(super) pieces: Vec<(Field, Option<u8>)>,
     /// Seconds ahead of UTC.
-    offset: i32,
+    pub(super) offset: i32,
 }
 
-/// The numbers in a date and time. They index [`Parts`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-enum Part {
-    Month,
-    Day,
-    Hour,
-    /// From 1 to 12, with a [`Field::Meridiem`].
-    ClockHour,
-    Minute,
-    Second,
-}
-
-type Parts = [u32; 6];
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-enum Field {
+pub(super) enum Field {
     Year,
     ShortYear,
     Padded(Part),
     Unpadded(Part),
+    /// From 1 to 12, with a [`Field::Meridiem`].
+    ClockHour {
+        padded: bool,
+    },
     Fraction(u8),
     MonthName {
         long: bool,
@@ -68,13 +55,13 @@ const DIRECTIVES: [(&str, Field); 27] = [
     ("%m", Field::Padded(Part::Month)),
     ("%d", Field::Padded(Part::Day)),
     ("%H", Field::Padded(Part::Hour)),
-    ("%I", Field::Padded(Part::ClockHour)),
+    ("%I", Field::ClockHour { padded: true }),
     ("%M", Field::Padded(Part::Minute)),
     ("%S", Field::Padded(Part::Second)),
     ("%-m", Field::Unpadded(Part::Month)),
     ("%-d", Field::Unpadded(Part::Day)),
     ("%-H", Field::Unpadded(Part::Hour)),
-    ("%-I", Field::Unpadded(Part::ClockHour)),
+    ("%-I", Field::ClockHour { padded: false }),
     ("%b", Field::MonthName { long: false, capitals: false }),
     ("%B", Field::MonthName { long: true, capitals: false }),
     ("%^b", Field::MonthName { long: false, capitals: true }),
@@ -126,23 +113,23 @@ impl DatePattern {
     }
 
     /// The instant that `cell` names in this pattern, and its day of the month.
-    #[inline]
     pub(super) fn read(&self, mut cell: &[u8]) -> Option<(Moment, u32)> {
-        let (mut year, mut nanos, mut afternoon, mut parts) = (0, 0, None, Parts::default());
+        let (mut civil, mut afternoon) = (Civil::default(), None);
         for &(field, then) in &self.pieces {
             match field {
-                Field::Padded(part) => parts[part as usize] = read_digits(&mut cell, 2)?,
-                Field::Year => year = read_digits(&mut cell, 4)?,
+                Field::Year => civil.year = read_digits(&mut cell, 4)?,
                 Field::ShortYear => {
-                    year =
-                        FIRST_SHORT_YEAR + (read_digits(&mut cell, 2)? + 100 - FIRST_SHORT_YEAR % 100) % 100
+                    civil.year =
+                        FIRST_SHORT_YEAR + (read_digits(&mut cell, 2)? + 100 - FIRST_SHORT_YEAR % 100) % 100;
                 }
-                Field::Unpadded(part) => {
-                    let two = matches!(cell, [b'1'..=b'9', b'0'..=b'9', ..]);
-                    parts[part as usize] = read_digits(&mut cell, 1 + usize::from(two))?;
+                Field::Padded(part) => civil.parts[part as usize] = read_part(&mut cell, true)?,
+                Field::Unpadded(part) => civil.parts[part as usize] = read_part(&mut cell, false)?,
+                Field::ClockHour { padded } => {
+                    civil.parts[Part::Hour as usize] =
+                        read_part(&mut cell, padded).filter(|hour| (1..=12).contains(hour))? % 12;
                 }
                 Field::Fraction(digits) => {
-                    nanos = read_digits(&mut cell, digits.into())? * nanos_per_step(digits)
+                    civil.nanos = read_digits(&mut cell, digits.into())? * nanos_per_step(digits)
                 }
                 Field::MonthName { long, capitals } => {
                     let names = |&month: &u32| {
@@ -152,7 +139,7 @@ impl DatePattern {
                     };
                     let month = (1..=12).find(names)?;
                     cell = &cell[month_name(month, long, capitals).len()..];
-                    parts[Part::Month as usize] = month;
+                    civil.parts[Part::Month as usize] = month;
                 }
                 Field::Meridiem { capitals } => {
                     let text = cell.split_off(..2)?;
@@ -164,56 +151,55 @@ impl DatePattern {
                 return None;
             }
         }
-        let [month, day, hour, clock_hour, minute, second] = parts;
-        let hour = match afternoon {
-            Some(afternoon) => {
-                (1..=12).contains(&clock_hour).then(|| clock_hour % 12 + 12 * u32::from(afternoon))?
-            }
-            None => hour,
-        };
-        if !cell.is_empty() || year == 0 || hour > 23 || minute > 59 || second > 59 {
-            return None;
-        }
-        let midnight = Date::new(year as i16, month as i8, day as i8).ok()?.duration_since(EPOCH).as_secs();
-        let seconds = midnight + i64::from(3600 * hour + 60 * minute + second) - i64::from(self.offset);
-        Some((Moment { seconds, nanos }, day))
+        civil.parts[Part::Hour as usize] += if afternoon == Some(true) { 12 } else { 0 };
+        civil.moment(self.offset).filter(|_| cell.is_empty())
     }
 }
 
 impl Spelling for DatePattern {
     type Value = Moment;
+    type Column<'a> = (&'a [i64], TimeUnit);
 
-    /// An instant outside the calendar is written as its nearest end.
-    #[inline]
+    #[inline(always)]
+    fn value((ticks, unit): Self::Column<'_>, row: usize) -> Option<Moment> {
+        (ticks[row] != NAT).then(|| Moment::from_ticks(ticks[row], unit))
+    }
+
     fn write(&self, moment: Moment, out: &mut Out) {
-        let local = moment.seconds.saturating_add(self.offset.into()).clamp(*SECONDS.start(), *SECONDS.end());
-        let time = local.rem_euclid(DAY);
-        let date = EPOCH.saturating_add(SignedDuration::from_secs(local - time));
-        let (year, hour, time) = (date.year() as u32, time as u32 / 3600, time as u32);
-        let parts: Parts =
-            [date.month() as u32, date.day() as u32, hour, (hour + 11) % 12 + 1, time / 60 % 60, time % 60];
+        let Civil { year, parts, nanos } = Civil::at(moment, self.offset);
+        let hour = parts[Part::Hour as usize];
         for &(field, then) in &self.pieces {
             match field {
-                Field::Padded(part) => write_digits(out, parts[part as usize], 2),
                 Field::Year => write_digits(out, year, 4),
                 Field::ShortYear => write_digits(out, year % 100, 2),
-                Field::Unpadded(part) => {
-                    write_digits(out, parts[part as usize], 1 + usize::from(parts[part as usize] > 9))
-                }
-                Field::Fraction(digits) => {
-                    write_digits(out, moment.nanos / nanos_per_step(digits), digits.into())
-                }
+                Field::Padded(part) => write_part(out, parts[part as usize], true),
+                Field::Unpadded(part) => write_part(out, parts[part as usize], false),
+                Field::ClockHour { padded } => write_part(out, (hour + 11) % 12 + 1, padded),
+                Field::Fraction(digits) => write_digits(out, nanos / nanos_per_step(digits), digits.into()),
                 Field::MonthName { long, capitals } => {
-                    month_name(parts[Part::Month as usize], long, capitals)
-                        .for_each(|byte| out.push(&[byte]));
+                    out.0.extend(month_name(parts[Part::Month as usize], long, capitals))
                 }
                 Field::Meridiem { capitals } => out.push(meridiem(hour >= 12, capitals)),
                 Field::Nothing => {}
             }
-            if let Some(byte) = then {
-                out.push(&[byte]);
+            out.push(then.as_slice());
+        }
+    }
+
+    fn draft(&self, column: Self::Column<'_>, spans: &mut [Span]) -> Out {
+        let Some(fixed) = Fixed::new(self) else { return Out::for_draft(fixed::WIDTH * spans.len()) };
+        // Each cell is written with the bytes after it, which the next one then overwrites.
+        let len = fixed.len * spans.len() + 2 * fixed::WIDTH;
+        let mut out = Out::for_draft(len);
+        out.0.resize(len, 0);
+        for (row, span) in spans.iter_mut().enumerate() {
+            let start = row * fixed.len;
+            if let (Some(moment), Some(room)) = (Self::value(column, row), out.0[start..].first_chunk_mut()) {
+                fixed.write(moment, room);
+                *span = Span::new(start..start + fixed.len);
             }
         }
+        out
     }
 }
 
@@ -224,16 +210,32 @@ fn read_digits(cell: &mut &[u8], len: usize) -> Option<u32> {
 }
 
 #[inline(always)]
-fn write_digits(out: &mut Out, mut number: u32, len: usize) {
-    for byte in out.room(len).iter_mut().rev() {
+fn read_part(cell: &mut &[u8], padded: bool) -> Option<u32> {
+    if padded || matches!(cell, [b'1'..=b'9', b'0'..=b'9', ..]) {
+        read_digits(cell, 2)
+    } else {
+        read_digits(cell, 1)
+    }
+}
+
+#[inline(always)]
+pub(super) fn put_digits(room: &mut [u8], mut number: u32) {
+    for byte in room.iter_mut().rev() {
         *byte = b'0' + (number % 10) as u8;
         number /= 10;
     }
-    out.advance(len);
 }
 
-fn nanos_per_step(digits: u8) -> u32 {
-    10u32.pow(9 - u32::from(digits))
+#[inline(always)]
+fn write_digits(out: &mut Out, number: u32, len: usize) {
+    let mut digits = [0; 9];
+    put_digits(&mut digits[..len], number);
+    out.push(&digits[..len]);
+}
+
+#[inline(always)]
+fn write_part(out: &mut Out, number: u32, padded: bool) {
+    if padded || number > 9 { write_digits(out, number, 2) } else { write_digits(out, number, 1) }
 }
 
 fn month_name(month: u32, long: bool, capitals: bool) -> impl ExactSizeIterator<Item = u8> {

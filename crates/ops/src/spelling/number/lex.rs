@@ -109,10 +109,11 @@ impl<'a> Lexed<'a> {
         let is_padded = |digits: &str| digits.len() > 1 && digits.starts_with('0');
         let exponent = self.has_exponent().then(|| {
             let digits = self.exponent[1..].trim_start_matches(['+', '-']);
+            // What a cell does not show is taken to be as in C, if it has two digits as C's do.
             Exponent {
                 capital: self.exponent.starts_with('E'),
-                plus: self.exponent.contains('+'),
-                min_digits: if is_padded(digits) { small(digits.len()) } else { 1 },
+                plus: self.exponent.contains('+') || (self.exponent.contains('-') && digits.len() > 1),
+                min_digits: if is_padded(digits) { small(digits.len()) } else { small(digits.len()).min(2) },
             }
         });
         let style = Style {

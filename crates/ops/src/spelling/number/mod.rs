@@ -1,15 +1,20 @@
 //! Numbers as people write them.
 
+mod affixes;
 mod column;
 mod decimal;
+mod draft;
+pub(crate) mod floats;
+mod lanes;
 mod lex;
 mod plain;
+mod scale;
 mod write;
 
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::column::NumberColumn;
-pub(crate) use self::decimal::{Decimal, exact_power_of_ten};
+pub(crate) use self::decimal::Decimal;
 pub(crate) use self::lex::NumberEvidence;
 
 /// The digits of a cell that holds no finite number.
@@ -97,6 +102,12 @@ struct Exponent {
     capital: bool,
     plus: bool,
     min_digits: u8,
+}
+
+impl Exponent {
+    fn letter(self) -> u8 {
+        if self.capital { b'E' } else { b'e' }
+    }
 }
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {

@@ -1,10 +1,14 @@
-//! Reads plain numbers such as `-12.50`, eight bytes of several cells at a time.
+//! Reads plain numbers such as `-12.50`, four cells at a time.
 //!
-//! Each step is arithmetic on 64-bit words with no branch, which the compiler turns into vector code.
+//! Each cell is loaded as one to three 64-bit words that end where it does, so its digits line up by their
+//! distance from the end. The lowest byte of a word comes first in the text.
 
-use pourback_core::{Span, Strings, vectorized};
+use fearless_simd::prelude::*;
+use fearless_simd::{i16x16, i64x4, mask64x4, u8x32, u16x16, u64x4};
+use pourback_core::{Span, vectorized};
 
 use super::DecimalMark;
+use super::lanes::{LANES, ONES, spread_low_byte, sum_bytes};
 use super::lex::CODE_DIGITS;
 
 /// What reading found out about a cell, in one byte so that a column of them is summed up quickly.
@@ -27,145 +31,183 @@ pub(super) mod shape {
 pub(super) const LONG_FROM: i64 = 1_000_000_000_000;
 
 const MOST_WORDS: usize = 3;
+
 const BATCH: usize = 64;
-const ONES: u64 = u64::MAX / 0xff;
 
-/// Each cell's digits and shape. A cell that is longer than most may be left as [`shape::OTHER`].
-pub(super) fn read_all(cells: &Strings<'_>, mark: DecimalMark) -> (Vec<i64>, Vec<u8>) {
-    let sample = cells.spans().iter().step_by(cells.len() / 32 + 1);
-    // Reading a cell on its own costs about as much as another word for ten cells.
-    let often_over = |bytes| sample.clone().filter(|span| span.len() > bytes).count() * 10 > sample.len();
-    match (often_over(8), often_over(16)) {
-        (false, _) => read_batches::<1>(cells, mark),
-        (true, false) => read_batches::<2>(cells, mark),
-        (true, true) => read_batches::<MOST_WORDS>(cells, mark),
-    }
-}
-
-/// One cell's digits and shape.
-pub(super) fn read_one(cell: &[u8], mark: DecimalMark) -> (i64, u8) {
-    let mut padded = [0; 8 * MOST_WORDS + 1];
-    let Some(start) = (8 * MOST_WORDS).checked_sub(cell.len()) else { return (0, shape::OTHER) };
-    padded[start..8 * MOST_WORDS].copy_from_slice(cell);
-    let (words, outline) = load::<MOST_WORDS>(&padded, Span::new(start..8 * MOST_WORDS));
-    let (digits, shape) = parse(words, outline, mark.byte());
-    (digits, shape as u8)
-}
-
-fn read_batches<const WORDS: usize>(cells: &Strings<'_>, mark: DecimalMark) -> (Vec<i64>, Vec<u8>) {
-    let (text, mark) = (cells.text().as_bytes(), mark.byte());
-    let padded_len = cells.len().next_multiple_of(BATCH);
-    let (mut digits, mut shapes) = (vec![0; padded_len], vec![0; padded_len]);
-    let outputs = digits.as_chunks_mut::<BATCH>().0.iter_mut().zip(shapes.as_chunks_mut::<BATCH>().0);
-    vectorized!({
-        let (mut words, mut outlines) = ([[0; BATCH]; WORDS], [0; BATCH]);
-        for (spans, (digits, shapes)) in cells.spans().chunks(BATCH).zip(outputs) {
-            for (lane, &span) in (0..BATCH).zip(spans) {
-                let (loaded, outline) = load::<WORDS>(text, span);
-                (0..WORDS).for_each(|word| words[word][lane] = loaded[word]);
-                outlines[lane] = outline;
-            }
-            for lane in 0..BATCH {
-                let mut loaded = [0; WORDS];
-                (0..WORDS).for_each(|word| loaded[word] = words[word][lane]);
-                (digits[lane], outlines[lane]) = parse(loaded, outlines[lane], mark);
-            }
-            for lane in 0..BATCH {
-                shapes[lane] = outlines[lane] as u8;
-            }
+/// Each cell's digits and shape.
+pub(super) fn read_all(text: &[u8], cells: &[Span], mark: DecimalMark) -> (Vec<i64>, Vec<u8>) {
+    let sample = cells.iter().step_by(cells.len() / 32 + 1);
+    let often_over =
+        |words: usize| sample.clone().filter(|span| span.len() > 8 * words + 1).count() * 5 > sample.len();
+    let (words, (mut digits, mut shapes)) = match (often_over(1), often_over(2)) {
+        (false, _) => (1, read_batches::<1>(text, cells, mark)),
+        (true, false) => (2, read_batches::<2>(text, cells, mark)),
+        (true, true) => return read_batches::<MOST_WORDS>(text, cells, mark),
+    };
+    let long: Vec<usize> =
+        memchr::memchr_iter(shape::OTHER, &shapes).filter(|&row| cells[row].len() > 8 * words).collect();
+    if !long.is_empty() {
+        let again =
+            read_batches::<MOST_WORDS>(text, &long.iter().map(|&row| cells[row]).collect::<Vec<_>>(), mark);
+        for (row, read) in long.into_iter().zip(again.0.into_iter().zip(again.1)) {
+            (digits[row], shapes[row]) = read;
         }
-    });
-    digits.truncate(cells.len());
-    shapes.truncate(cells.len());
+    }
     (digits, shapes)
 }
 
-/// The words that end where the cell does, and its *outline*: its first two bytes, and above them its length.
-///
-/// A cell too near either end of the text to load that way looks empty.
-#[inline(always)]
-fn load<const WORDS: usize>(text: &[u8], span: Span) -> ([u64; WORDS], u64) {
-    let (start, end) = (span.start as usize, span.end as usize);
-    let mut words = [0; WORDS];
-    if end < 8 * WORDS || end > text.len() || start + 2 > text.len() {
-        return (words, 0);
-    }
-    for (word, bytes) in words.iter_mut().zip(text[end - 8 * WORDS..end].as_chunks().0) {
-        *word = u64::from_le_bytes(*bytes);
-    }
-    (words, u64::from(u16::from_le_bytes([text[start], text[start + 1]])) | (span.len() as u64) << 16)
-}
-
-/// The digits and the shape of a loaded cell.
-#[inline(always)]
-fn parse<const WORDS: usize>(words: [u64; WORDS], outline: u64, mark: u8) -> (i64, u64) {
-    let negative = outline & 0xff == u64::from(b'-');
-    let first_digit = if negative { outline >> 8 } else { outline } & 0xff;
-    let len = (outline >> 16) as i64 - i64::from(negative);
-
-    let (mut magnitude, mut decimals, mut marks) = (0u64, 0, 0);
-    let mut bad = len > 8 * WORDS as i64;
-    for (index, &word) in words.iter().enumerate() {
-        let later_bytes = 8 * (WORDS - 1 - index) as i64;
-        let part = Part::new(word, len - later_bytes, mark);
-        let shift = if part.has_mark { 10_000_000 } else { 100_000_000 };
-        if index == 2 {
-            bad |= magnitude as i64 >= if part.has_mark { 922_000_000_000 } else { 92_200_000_000 };
+fn read_batches<const WORDS: usize>(text: &[u8], cells: &[Span], mark: DecimalMark) -> (Vec<i64>, Vec<u8>) {
+    let padded_len = cells.len().next_multiple_of(BATCH);
+    let (mut all_digits, mut all_shapes) = (Vec::with_capacity(padded_len), Vec::with_capacity(padded_len));
+    vectorized!(simd => {
+        let (mut words, mut firsts, mut lens) = ([[0; BATCH]; WORDS], [0; BATCH], [0; BATCH]);
+        let (mut digits, mut shapes, mut narrow_shapes) = ([0; BATCH], [0; BATCH], [0; BATCH]);
+        for spans in cells.chunks(BATCH) {
+            for (lane, &span) in (0..BATCH).zip(spans) {
+                let loaded = load::<WORDS>(text, span.end as usize);
+                (0..WORDS).for_each(|word| words[word][lane] = loaded[word]);
+                firsts[lane] = i64::from(text.get(span.start as usize).copied().unwrap_or(0));
+            }
+            for (len, span) in lens.iter_mut().zip(spans) {
+                *len = span.len() as i64;
+            }
+            for lane in (0..BATCH).step_by(LANES) {
+                let lanes = lane..lane + LANES;
+                let negative = i64x4::from_slice(simd, &firsts[lanes.clone()]).simd_eq(i64::from(b'-'));
+                let len = i64x4::from_slice(simd, &lens[lanes.clone()]) + negative.to_vector();
+                let mut number = Number::new(simd, len, mark);
+                for (word, words) in words.iter().enumerate() {
+                    number.append(u64x4::from_slice(simd, &words[lanes.clone()]), word, WORDS);
+                }
+                let (value, shape) = number.finish(negative, WORDS);
+                value.store_slice(&mut digits[lanes.clone()]);
+                shape.store_slice(&mut shapes[lanes]);
+            }
+            for (narrow, &shape) in narrow_shapes.iter_mut().zip(&shapes) {
+                *narrow = shape as u8;
+            }
+            all_digits.extend_from_slice(&digits);
+            all_shapes.extend_from_slice(&narrow_shapes);
         }
-        magnitude = magnitude.wrapping_mul(shift).wrapping_add(part.value);
-        decimals += if part.has_mark { part.decimals + later_bytes } else { 0 };
-        marks += i64::from(part.has_mark);
-        bad |= part.bad;
-    }
-
-    let whole_digits = len - decimals - marks;
-    bad |= (whole_digits < 1) | (marks != i64::from(decimals > 0));
-    bad |= (whole_digits > 1) & (first_digit == u64::from(b'0'));
-    bad |= negative & (magnitude == 0);
-    let mut flags = decimals as u64;
-    flags |= if (decimals > 0) & (words[WORDS - 1] >> 56 == u64::from(b'0')) {
-        shape::ZERO_ENDED.into()
-    } else {
-        0
-    };
-    if WORDS > 1 {
-        bad |= (marks == 0) & (len >= CODE_DIGITS as i64);
-        flags |= if magnitude as i64 >= LONG_FROM { shape::LONG.into() } else { 0 };
-    }
-    let digits = if negative { magnitude.wrapping_neg() } else { magnitude };
-    (digits as i64, if bad { shape::OTHER.into() } else { flags })
+    });
+    all_digits.truncate(cells.len());
+    all_shapes.truncate(cells.len());
+    (all_digits, all_shapes)
 }
 
-/// Up to eight bytes of a cell.
-struct Part {
-    value: u64,
-    has_mark: bool,
-    /// The digits after the mark, if there is one.
-    decimals: i64,
-    /// There is something other than digits and one mark.
-    bad: bool,
+/// The words that end at `end`.
+#[inline(always)]
+fn load<const WORDS: usize>(text: &[u8], end: usize) -> [u64; WORDS] {
+    #[cold]
+    fn near_the_start<const WORDS: usize>(text: &[u8]) -> [[u8; 8]; WORDS] {
+        let mut words = [[0; 8]; WORDS];
+        words.as_flattened_mut()[8 * WORDS - text.len()..].copy_from_slice(text);
+        words
+    }
+    let (start, mut words) = (end.wrapping_sub(8 * WORDS), [0; WORDS]);
+    match text.get(start..end) {
+        Some(bytes) => words
+            .iter_mut()
+            .zip(bytes.as_chunks().0)
+            .for_each(|(word, &bytes)| *word = u64::from_le_bytes(bytes)),
+        None => words = near_the_start(&text[..end]).map(u64::from_le_bytes),
+    }
+    words
 }
 
-impl Part {
-    /// Reads the last `len` bytes of `word`, whose lowest byte comes first in the text.
+/// Four numbers that are being read, a word at a time.
+struct Number<S: Simd> {
+    simd: S,
+    /// The length without a sign: as a number, and in each byte.
+    len: i64x4<S>,
+    len_bytes: u8x32<S>,
+    /// The mark's distance from `0`.
+    mark: u8,
+    magnitude: u64x4<S>,
+    /// The bytes that the mark and the decimals take up, or 0 without a mark.
+    tail: i64x4<S>,
+    /// Each of these is not zero if it holds.
+    bad: u64x4<S>,
+    starts_with_zero: u64x4<S>,
+    ends_with_zero: u64x4<S>,
+}
+
+impl<S: Simd> Number<S> {
     #[inline(always)]
-    fn new(word: u64, len: i64, mark: u8) -> Self {
-        let foreign = if len >= 8 { 0 } else { u64::MAX >> (8 * len.max(0)) };
-        let digits = (word ^ (ONES * u64::from(b'0'))) & !foreign;
-        // The lowest bit of each byte that is over 9, and then every bit of it.
-        let odd = (digits.wrapping_add(ONES * 0x76) | digits) >> 7 & ONES;
-        let odd_byte = (odd << 8).wrapping_sub(odd);
-        let before = odd.wrapping_sub(1);
-        let bad = (odd & before) | ((digits ^ (ONES * u64::from(mark ^ b'0'))) & odd_byte) != 0;
-        let after = !(before | odd_byte);
-        let has_mark = odd != 0;
-        let digits = if has_mark { (digits & before) << 8 | (digits & after) } else { digits };
+    fn new(simd: S, len: i64x4<S>, mark: DecimalMark) -> Self {
+        let len_bytes = spread_low_byte(len);
+        let (zero, mark) = (u64x4::splat(simd, 0), mark.byte().wrapping_sub(b'0'));
+        let (magnitude, tail) = (zero, zero.bitcast());
+        Self {
+            simd,
+            len,
+            len_bytes,
+            mark,
+            magnitude,
+            tail,
+            bad: zero,
+            starts_with_zero: zero,
+            ends_with_zero: zero,
+        }
+    }
 
-        // Pairs of digits, then fours, then all eight. The factors are kept to 32 bits, as vectors want.
-        let pairs =
-            ((digits << 3).wrapping_add(digits << 1).wrapping_add(digits >> 8)) & 0x00ff_00ff_00ff_00ff;
-        let fours = (pairs.wrapping_mul(100) + (pairs >> 16)) & 0x0000_ffff_0000_ffff;
-        let value = (fours & 0xffff_ffff) * 10_000 + (fours >> 32);
-        Self { value, has_mark, decimals: i64::from((after & ONES).count_ones()), bad }
+    /// Takes in the word with the given `index` out of `words`.
+    #[inline(always)]
+    fn append(&mut self, word: u64x4<S>, index: usize, words: usize) {
+        let (simd, later_bytes) = (self.simd, 8 * (words - 1 - index) as u64);
+        let from_end: u8x32<S> = u64x4::splat(simd, 0x0102_0304_0506_0708 + later_bytes * ONES).bitcast();
+        let inside = from_end.cast_signed().simd_le(self.len_bytes.cast_signed()).to_vector().cast_unsigned();
+        let bytes = (word.bitcast::<u8x32<S>>() - b'0') & inside;
+        let is_zero = bytes.simd_eq(0);
+        self.starts_with_zero |=
+            (is_zero & from_end.simd_eq(self.len_bytes)).to_vector().bitcast::<u64x4<S>>();
+        self.ends_with_zero = is_zero.to_vector().bitcast::<u64x4<S>>() >> 56;
+
+        let is_mark = bytes.simd_eq(self.mark);
+        let (mut digits, mut shift) = (bytes.bitcast::<u64x4<S>>(), u64x4::splat(simd, 100_000_000));
+        if is_mark.any_true() {
+            let marks: u64x4<S> = is_mark.to_vector().bitcast();
+            let (unmarked, lowest_bits) = (marks.simd_eq(0).to_vector().cast_unsigned(), marks & ONES);
+            let before = (lowest_bits - 1) & !unmarked;
+            self.bad |= (lowest_bits & before) | (self.tail.cast_unsigned() & !unmarked);
+            self.tail += sum_bytes(marks.bitcast::<u8x32<S>>() & from_end);
+            digits = (digits & before & !marks) << 8 | (digits & !(before | marks));
+            shift -= u64x4::splat(simd, 90_000_000) & !unmarked;
+        }
+        self.bad |= digits.bitcast::<u8x32<S>>().saturating_sub(9).bitcast::<u64x4<S>>();
+
+        // Pairs of digits, then fours, then all eight.
+        let pairs = ((digits.bitcast::<u16x16<S>>() * (1 + (10 << 8))) >> 8).cast_signed();
+        let weights = |lane: u64| u64x4::splat(simd, lane).bitcast::<i16x16<S>>();
+        let fours: u64x4<S> = pairs.pairwise_dot_product(weights(0x0001_0064_0001_0064)).bitcast();
+        let eight: u64x4<S> =
+            (fours | fours >> 16).bitcast::<i16x16<S>>().pairwise_dot_product(weights(0x0001_2710)).bitcast();
+        if index == 2 {
+            // The digits must fit `i64`.
+            let most = shift
+                .simd_eq(100_000_000)
+                .select(i64x4::splat(simd, 92_200_000_000), i64x4::splat(simd, 922_000_000_000));
+            self.bad |= self.magnitude.cast_signed().simd_gt(most).to_vector().cast_unsigned();
+        }
+        self.magnitude = if index == 0 { eight } else { self.magnitude * (shift & 0xffff_ffff) + eight };
+    }
+
+    /// The digits and the shapes.
+    #[inline(always)]
+    fn finish(self, negative: mask64x4<S>, words: usize) -> (i64x4<S>, i64x4<S>) {
+        let (magnitude, whole_digits, has_mark) =
+            (self.magnitude.cast_signed(), self.len - self.tail, self.tail.simd_gt(0));
+        let mut good = self.bad.simd_eq(0) & whole_digits.simd_gt(0) & !self.len.simd_gt(8 * words as i64);
+        good &= self.starts_with_zero.simd_eq(0) | whole_digits.simd_eq(1);
+        good &= !(self.tail.simd_eq(1) | (negative & magnitude.simd_eq(0)));
+        let zero_ended =
+            self.ends_with_zero.cast_signed() & has_mark.to_vector() & i64::from(shape::ZERO_ENDED);
+        let mut shape = (self.tail + has_mark.to_vector()) | zero_ended;
+        if words > 1 {
+            good &= has_mark | self.len.simd_lt(CODE_DIGITS as i64);
+            shape |= magnitude.simd_gt(LONG_FROM - 1).to_vector() & i64::from(shape::LONG);
+        }
+        // All ones are `shape::OTHER`, and make a number its own negative.
+        ((magnitude ^ negative.to_vector()) - negative.to_vector(), shape | !good.to_vector())
     }
 }

@@ -1,0 +1,278 @@
+//! Writes a column of ordinary numbers quickly, four at a time.
+//!
+//! Every number gets a slot of one size: a word of zeros, and then its digits. The whole part moves one byte
+//! left to make way for the mark, minus signs replace the zeros before it, and the cell's span leaves out
+//! what is not wanted. No branch or address depends on a number's length.
+
+use fearless_simd::prelude::*;
+use fearless_simd::{i64x4, u8x32, u16x16, u32x8, u64x4};
+use pourback_core::{Span, vectorized};
+
+use super::lanes::{LANES, ONES, spread_low_byte};
+use super::{NO_NUMBER, NumberSpelling, Style};
+use crate::spelling::Out;
+
+const EIGHT_DIGITS: u64 = 100_000_000;
+const BATCH: usize = 64;
+/// The powers of ten that are drafted run up to this, either way.
+const MOST_POWER: usize = 40;
+
+pub(super) fn write(spelling: &NumberSpelling, digits: &[i64], scale: &[i16], spans: &mut [Span]) -> Out {
+    let sample = (0..digits.len()).step_by(digits.len() / 32 + 1).filter(|&row| digits[row] != NO_NUMBER);
+    let is_scientific = spelling.style.as_ref().is_some_and(|style| style.exponent.is_some());
+    let needs_more = |&row: &usize, len: u32| {
+        digits[row].unsigned_abs() >= 10u64.pow(len)
+            || (!is_scientific && scale[row.min(scale.len() - 1)] >= len as i16)
+    };
+    let often_over = |len| sample.clone().filter(|row| needs_more(row, len)).count() > 1;
+    let Some(affixes) = spelling.style.as_deref().map(Affixes::new).unwrap_or(Some(Affixes::default()))
+    else {
+        return Out::default();
+    };
+    let draft = Draft {
+        mark: spelling.mark.byte(),
+        min_decimals: spelling.min_decimals.into(),
+        is_scientific,
+        affixes: &affixes,
+        digits,
+        scale,
+    };
+    match (spelling.style.is_some(), often_over(8)) {
+        (false, false) => draft.write::<1, false>(spans),
+        (false, true) if !often_over(16) => draft.write::<2, false>(spans),
+        (false, true) => draft.write::<3, false>(spans),
+        (true, false) => draft.write::<1, true>(spans),
+        (true, true) => draft.write::<3, true>(spans),
+    }
+}
+
+/// Up to eight bytes of ASCII, as the word that holds them and their number.
+#[derive(Clone, Copy, Default)]
+struct Piece(u64, usize);
+
+impl Piece {
+    fn new(text: &[u8]) -> Option<Self> {
+        let mut bytes = [0; 8];
+        bytes.get_mut(..text.len())?.copy_from_slice(text);
+        // Words overlap as they are stored, which would cut longer characters in two.
+        text.is_ascii().then_some(Self(u64::from_le_bytes(bytes), text.len()))
+    }
+
+    /// The same bytes at the end of the word.
+    fn flush_right(self) -> Self {
+        Self(self.0.unbounded_shl(8 * (8 - self.1 as u32)), self.1)
+    }
+}
+
+/// What stands around the digits.
+#[derive(Default)]
+struct Affixes {
+    /// Before a number that is not negative, and before one that is.
+    prefixes: [Piece; 2],
+    /// One suffix; or, in scientific notation, one for each power of ten from the least.
+    suffixes: Vec<Piece>,
+}
+
+impl Affixes {
+    fn new(style: &Style) -> Option<Self> {
+        if style.group.is_some() || style.min_digits.is_some() {
+            return None;
+        }
+        let prefix =
+            |sign: &str| Piece::new([&style.before_sign, sign, &style.after_sign].concat().as_bytes());
+        let mut text = Out::default();
+        let suffix = |power: isize| {
+            text.0.clear();
+            style.exponent.inspect(|exponent| exponent.write(power, &mut text));
+            text.push(style.suffix.as_bytes());
+            Piece::new(&text.0)
+        };
+        let most = if style.exponent.is_some() { MOST_POWER as isize } else { 0 };
+        Some(Self {
+            prefixes: [prefix(if style.plus { "+" } else { "" })?, prefix("-")?].map(Piece::flush_right),
+            suffixes: (-most..=most).map(suffix).collect::<Option<_>>()?,
+        })
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Draft<'a> {
+    mark: u8,
+    min_decimals: i64,
+    is_scientific: bool,
+    affixes: &'a Affixes,
+    digits: &'a [i64],
+    scale: &'a [i16],
+}
+
+/// The numbers of a batch, each field a lane at a time.
+struct Batch<const WORDS: usize> {
+    /// The digits as groups of eight, and then as text.
+    words: [[u64; BATCH]; WORDS],
+    /// The text of the word before those.
+    leads: [u64; BATCH],
+    digits: [i64; BATCH],
+    /// The scale, and then the power of ten.
+    powers: [i64; BATCH],
+    /// Where the number starts in its slot, and in the byte above where it ends. 0 if it was passed over.
+    bounds: [u64; BATCH],
+}
+
+impl Draft<'_> {
+    /// With a style, each slot has another word on each side for the affixes.
+    fn write<const WORDS: usize, const STYLED: bool>(self, spans: &mut [Span]) -> Out {
+        let margin = usize::from(STYLED);
+        let stride = 1 + WORDS + 2 * margin;
+        let mut out = Out::for_draft(8 * stride * spans.len());
+        let powers = [self.scale.first().copied().unwrap_or(0).into(); BATCH];
+        let mut batch = Batch {
+            words: [[0; BATCH]; WORDS],
+            leads: [0; BATCH],
+            digits: [0; BATCH],
+            powers,
+            bounds: [0; BATCH],
+        };
+        let mut slots = [[0; 8]; 6 * BATCH];
+        vectorized!(simd => for (index, (spans, digits)) in spans.chunks_mut(BATCH).zip(self.digits.chunks(BATCH)).enumerate() {
+            for (lane, &digits) in (0..BATCH).zip(digits) {
+                let groups = split::<WORDS>(digits.unsigned_abs());
+                (0..WORDS).for_each(|word| batch.words[word][lane] = groups[word]);
+                batch.digits[lane] = digits;
+            }
+            match self.scale {
+                [_] if !STYLED => {}
+                [_] => batch.powers = powers,
+                scales => batch.powers.iter_mut().zip(&scales[index * BATCH..]).for_each(|(power, &scale)| *power = scale.into()),
+            }
+            for lane in (0..BATCH).step_by(LANES) {
+                self.lay_out::<_, WORDS, STYLED>(simd, &mut batch, lane);
+            }
+
+            let base = out.0.len() + 8 * margin;
+            for (lane, slot) in (0..BATCH).zip(slots.chunks_exact_mut(stride)) {
+                slot[margin] = batch.leads[lane].to_le_bytes();
+                (0..WORDS).for_each(|word| slot[margin + 1 + word] = batch.words[word][lane].to_le_bytes());
+            }
+            for ((lane, span), &bounds) in (0..).zip(&mut *spans).zip(&batch.bounds) {
+                let at = if bounds == 0 { 0 } else { (base + 8 * stride * lane) as u32 };
+                *span = Span { start: at + (bounds & 0xff) as u32, end: at + (bounds >> 8) as u32 };
+            }
+            if STYLED {
+                self.add_affixes(&batch, spans, slots.as_flattened_mut(), out.0.len());
+            }
+            out.0.extend_from_slice(slots[..stride * spans.len()].as_flattened());
+        });
+        out
+    }
+
+    #[inline(always)]
+    fn lay_out<S: Simd, const WORDS: usize, const STYLED: bool>(
+        self,
+        simd: S,
+        batch: &mut Batch<WORDS>,
+        lane: usize,
+    ) {
+        let lanes = lane..lane + LANES;
+        let last_position = 8 * WORDS as i64 + 7;
+        let (mut words, mut first, mut last) =
+            ([u64x4::splat(simd, 0); WORDS], u8x32::splat(simd, last_position as u8), u8x32::splat(simd, 0));
+        for (index, word) in words.iter_mut().enumerate() {
+            *word = eight_digits(u64x4::from_slice(simd, &batch.words[index][lanes.clone()]));
+            let is_zero = word.bitcast::<u8x32<S>>().simd_eq(0).to_vector().cast_unsigned();
+            (first, last) = (
+                first.min(positions(simd, 1 + index) | is_zero),
+                last.max(positions(simd, 1 + index) & !is_zero),
+            );
+        }
+        // The lowest byte of each lane gets the positions of its first and its last digit that is not zero.
+        for bits in [32, 16, 8] {
+            first = first.min((first.bitcast::<u64x4<S>>() >> bits).bitcast::<u8x32<S>>());
+            last = last.max((last.bitcast::<u64x4<S>>() >> bits).bitcast::<u8x32<S>>());
+        }
+
+        let (digits, scale) = (
+            i64x4::from_slice(simd, &batch.digits[lanes.clone()]),
+            i64x4::from_slice(simd, &batch.powers[lanes.clone()]),
+        );
+        let most = EIGHT_DIGITS.checked_pow(WORDS as u32).map_or(i64::MAX, |limit| limit as i64 - 1);
+        let mut unfit = digits.simd_gt(most) | digits.simd_lt(-most);
+        let mut places = scale;
+        if STYLED && self.is_scientific {
+            places = i64x4::splat(simd, last_position) - (first.bitcast::<i64x4<S>>() & 0xff);
+            (places - scale).store_slice(&mut batch.powers[lanes.clone()]);
+            unfit |= digits.simd_eq(0) | (places - scale).abs().simd_gt(MOST_POWER as i64);
+        }
+        unfit |= places.simd_lt(self.min_decimals) | places.simd_gt(8 * WORDS as i64 - 1);
+        let mark = spread_low_byte(i64x4::splat(simd, last_position) - places);
+        let start = spread_low_byte(first.bitcast()).min(mark) - 1;
+        let last = last.max(mark + self.min_decimals as u8);
+        let end = last + 1 + last.simd_eq(mark).to_vector().cast_unsigned();
+        let sign = if STYLED { u64x4::splat(simd, 0) } else { digits.cast_unsigned() >> 63 };
+        let bounds = ((start.bitcast::<u64x4<S>>() & 0xff) - sign) | (end.bitcast::<u64x4<S>>() & 0xff) << 8;
+        (bounds & !unfit.to_vector().cast_unsigned()).store_slice(&mut batch.bounds[lanes.clone()]);
+
+        let zero = u64x4::splat(simd, 0);
+        for index in 0..=WORDS {
+            let (word, next) = (
+                if index == 0 { zero } else { words[index - 1] },
+                if index == WORDS { zero } else { words[index] },
+            );
+            let (here, moved) = (positions(simd, index), (word >> 8 | next << 56).bitcast::<u8x32<S>>());
+            let text = here.cast_signed().simd_lt(mark.cast_signed()).select(moved, word.bitcast()) | b'0';
+            let text = here.simd_eq(mark).select(u8x32::splat(simd, self.mark), text);
+            let text = here.cast_signed().simd_lt(start.cast_signed()).select(u8x32::splat(simd, b'-'), text);
+            let to = if index == 0 { &mut batch.leads } else { &mut batch.words[index - 1] };
+            text.bitcast::<u64x4<S>>().store_slice(&mut to[lanes.clone()]);
+        }
+    }
+
+    /// `text` starts at offset `base` of what the spans point into.
+    #[inline(always)]
+    fn add_affixes<const WORDS: usize>(
+        self,
+        batch: &Batch<WORDS>,
+        spans: &mut [Span],
+        text: &mut [u8],
+        base: usize,
+    ) {
+        for (lane, span) in (0..BATCH).zip(spans).filter(|(_, span)| !span.is_empty()) {
+            let prefix = self.affixes.prefixes[usize::from(batch.digits[lane] < 0)];
+            let suffix = self.affixes.suffixes
+                [if self.is_scientific { (batch.powers[lane] + MOST_POWER as i64) as usize } else { 0 }];
+            let range = span.range();
+            text[range.start - base - 8..][..8].copy_from_slice(&prefix.0.to_le_bytes());
+            text[range.end - base..][..8].copy_from_slice(&suffix.0.to_le_bytes());
+            *span = Span::new(range.start - prefix.1..range.end + suffix.1);
+        }
+    }
+}
+
+/// The position in its slot of each byte of a word.
+#[inline(always)]
+fn positions<S: Simd>(simd: S, word: usize) -> u8x32<S> {
+    u64x4::splat(simd, 0x0706_0504_0302_0100 + 8 * word as u64 * ONES).bitcast()
+}
+
+/// A number in base 10^8. One that is too large gives groups of no meaning, but still below that.
+#[inline(always)]
+fn split<const WORDS: usize>(mut number: u64) -> [u64; WORDS] {
+    let mut groups = [0; WORDS];
+    for group in groups[1..].iter_mut().rev() {
+        (*group, number) = (number % EIGHT_DIGITS, number / EIGHT_DIGITS);
+    }
+    groups[0] = if number < EIGHT_DIGITS { number } else { 0 };
+    groups
+}
+
+/// The digits of numbers below 10^8, a byte each, with the first in the lowest byte.
+#[inline(always)]
+fn eight_digits<S: Simd>(numbers: u64x4<S>) -> u64x4<S> {
+    // Multiplying and shifting divides, exactly in these ranges. Each step splits every lane in two.
+    let numbers = numbers & 0xffff_ffff;
+    let upper = (numbers * 109_951_163) >> 40;
+    let fours: u32x8<S> = (upper | (numbers - upper * 10_000) << 32).bitcast();
+    let hundreds = (fours * 5_243) >> 19;
+    let pairs: u16x16<S> = (hundreds | (fours - hundreds * 100) << 16).bitcast();
+    let tens = (pairs * 103) >> 10;
+    (tens | (pairs - tens * 10) << 8).bitcast()
+}
