@@ -2,7 +2,7 @@
 
 use crate::array::{row_major, vector};
 use crate::element::{Storage, with_storage};
-use crate::{Element, Error, NDArray, Result};
+use crate::{DType, Element, Error, NDArray, Result, simd};
 
 /// Columns moved together, so that each visit to a row of the matrix uses a good part of a cache line.
 const GROUP: usize = 8;
@@ -20,6 +20,9 @@ impl NDArray {
                 return Err(Error::Join(first.shape().to_vec(), column.shape().to_vec()));
             }
         }
+        if first.dtype() == DType::Bool {
+            return Self::from_vec(stack_mask(columns, rows)?).reshape(&[rows, columns.len()]);
+        }
         let columns = Self::share_text(columns)?;
         with_storage!(&first.0.data, storage => columns[0].with_storage(stack(storage, &columns, rows)?))
             .reshape(&[rows, columns.len()])
@@ -30,6 +33,9 @@ impl NDArray {
         let &[rows, width] = self.shape() else {
             return Err(Error::Axis { axis: 1, rank: self.rank() });
         };
+        if self.values().is_ok_and(|mask| !any(&mask)) {
+            return Ok(vec![Self::from_vec(vec![false; rows]); width]);
+        }
         Ok(with_storage!(&self.0.data, storage => {
             unstack(&row_major(storage), rows, width).into_iter().map(|column| self.with_storage(vector(column))).collect()
         }))
@@ -61,6 +67,22 @@ fn stack<T: Element>(_: &Storage<T>, columns: &[NDArray], rows: usize) -> Result
         scatter([column], &mut matrix, width, first);
     }
     Ok(vector(matrix))
+}
+
+/// Most columns of a mask are all false, and need no work.
+fn stack_mask(columns: &[NDArray], rows: usize) -> Result<Vec<bool>> {
+    let mut matrix = vec![false; rows * columns.len()];
+    for (index, column) in columns.iter().enumerate() {
+        let column = column.values::<bool>()?;
+        if any(&column) {
+            matrix.chunks_exact_mut(columns.len()).zip(&*column).for_each(|(row, &flag)| row[index] = flag);
+        }
+    }
+    Ok(matrix)
+}
+
+fn any(flags: &[bool]) -> bool {
+    simd::fold(bytemuck::cast_slice::<bool, u8>(flags), 0, |any, flag| any | flag) != 0
 }
 
 fn unstack<T: Element>(matrix: &[T], rows: usize, width: usize) -> Vec<Vec<T>> {

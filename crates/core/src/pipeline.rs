@@ -7,23 +7,23 @@ use crate::Backend;
 
 /// Takes items from `source`, runs `work` on them in parallel, and gives the results to `sink` in order.
 ///
-/// Only a few items per worker are in flight, however long the stream is. Each worker has a `Scratch` of
-/// its own. The error returned is that of the earliest item, so it too is the same on every backend.
+/// Only a few items per worker are in flight, however long the stream is. The error
+/// returned is that of the earliest item, so it too is the same on every backend.
 ///
 /// ```
 /// use pourback_core::{Serial, pipeline};
 ///
 /// let mut numbers = 1..=4;
 /// let mut squares = Vec::new();
-/// let square = |_: &mut (), n: i32| Ok::<_, String>(n * n);
+/// let square = |n: i32| Ok::<_, String>(n * n);
 /// pipeline(&Serial, || Ok(numbers.next()), square, |n| Ok(squares.push(n)))?;
 /// assert_eq!(squares, [1, 4, 9, 16]);
 /// # Ok::<(), String>(())
 /// ```
-pub fn pipeline<In, Out: Send, Scratch: Default, E: Send>(
+pub fn pipeline<In, Out: Send, E: Send>(
     backend: &dyn Backend,
     source: impl FnMut() -> Result<Option<In>, E> + Send,
-    work: impl Fn(&mut Scratch, In) -> Result<Out, E> + Sync,
+    work: impl Fn(In) -> Result<Out, E> + Sync,
     sink: impl FnMut(Out) -> Result<(), E> + Send,
 ) -> Result<(), E> {
     let workers = backend.workers().max(1);
@@ -32,10 +32,9 @@ pub fn pipeline<In, Out: Send, Scratch: Default, E: Send>(
     let queue = Queue::new(2 * workers);
     backend.run(workers, &|_| {
         let _stop_on_panic = StopOnPanic(&queue);
-        let mut scratch = Scratch::default();
         while queue.reserve() {
             let Some((index, item)) = take(&source) else { return queue.close() };
-            let result = item.and_then(|item| work(&mut scratch, item));
+            let result = item.and_then(&work);
             queue.deliver(index, result, |out| lock(&sink)(out));
         }
     });

@@ -14,7 +14,7 @@ pub enum Error {
     Array(#[from] pourback_core::Error),
     #[error("line {line}: byte 0x{byte:02X} is not valid UTF-8")]
     NotUtf8 { line: u64, byte: u8 },
-    #[error("line {line}: {found} fields where {expected} were expected")]
+    #[error("line {line}: {found} field{} where {expected} were expected", if *found == 1 { "" } else { "s" })]
     RaggedRecord { line: u64, found: usize, expected: usize },
     #[error("line {line}: the quote that opens field {} is never closed", column + 1)]
     UnclosedQuote { line: u64, column: usize },

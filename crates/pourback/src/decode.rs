@@ -94,7 +94,7 @@ impl Fit {
             total += counts;
             Ok::<_, Error>(out.write_all(&text).map_err(ErrorKind::Write)?)
         };
-        pipeline(backend, read, |_: &mut (), block| self.decode_block(block, &given, options.clip), write)?;
+        pipeline(backend, read, |block| self.decode_block(block, &given, options.clip), write)?;
         out.flush().map_err(ErrorKind::Write)?;
         Ok(total)
     }

@@ -74,6 +74,9 @@ fn remedy(error: &pourback_io::Error) -> &'static str {
         NotUtf8 { .. } => {
             ". The file may have another encoding, such as Windows-1252 or UTF-16: convert it first, for example with iconv"
         }
+        RaggedRecord { found, expected, .. } if found < expected => {
+            ". Complete or remove the line; if the delimiter or the header was guessed wrong, give --delimiter or --header-line"
+        }
         RaggedRecord { .. } => {
             ". A cell that holds the delimiter needs quotes; if the delimiter or the header was guessed wrong, give --delimiter or --header-line"
         }

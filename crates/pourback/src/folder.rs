@@ -64,11 +64,15 @@ pub(crate) fn check_is_ours(path: &Path) -> Result<()> {
     if !path.is_dir() {
         return Err(ErrorKind::NotOurs(None).into());
     }
+    let mut strangers = Vec::new();
     for entry in std::fs::read_dir(path)? {
         let entry = entry?;
         if !entry.file_type()?.is_file() || !Folder::files(path).any(|ours| ours == entry.path()) {
-            return Err(ErrorKind::NotOurs(Some(entry.file_name().to_string_lossy().into())).into());
+            strangers.push(entry.file_name());
         }
+    }
+    if let Some(first) = strangers.iter().min() {
+        return Err(ErrorKind::NotOurs(Some(first.to_string_lossy().into())).into());
     }
     let signed =
         File::open(path.join(residual::FILE_NAME)).is_ok_and(|file| container::Reader::new(file).is_ok());

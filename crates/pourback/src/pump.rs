@@ -36,8 +36,7 @@ impl Folder {
         backend: &dyn Backend,
     ) -> Result<()> {
         let residual_path = source.residual_path.clone();
-        let work =
-            |_: &mut (), stored: Stored| Ok((stored.rows.start, self.pump_block(stored).at(&residual_path)?));
+        let work = |stored: Stored| Ok((stored.rows.start, self.pump_block(stored).at(&residual_path)?));
         pipeline(backend, || source.next(&wanted), work, |(first, written)| sink(first, written))
     }
 

@@ -5,7 +5,7 @@ use std::io::Read;
 use pourback_core::{SharedText, vectorized};
 
 use super::separators::{CHUNK, Scanner};
-use super::{Dialect, MAX_RECORD_BYTES, Records};
+use super::{Dialect, MAX_RECORD_BYTES, Records, count_lines};
 use crate::{Error, Result};
 
 /// Whole records, not yet checked or scanned.
@@ -20,13 +20,19 @@ pub struct Block {
 }
 
 impl Block {
-    /// Checks that the block is UTF-8, and finds its fields.
-    pub fn scan(self, dialect: Dialect) -> Result<Records> {
+    /// Checks that the block is UTF-8. `newline` serves to count lines if it is not.
+    pub fn into_text(self, newline: u8) -> Result<SharedText> {
         let text = String::from_utf8(self.bytes).map_err(|error| {
             let (valid, invalid) = error.as_bytes().split_at(error.utf8_error().valid_up_to());
-            Error::NotUtf8 { line: self.first_line + dialect.count_lines(valid), byte: invalid[0] }
+            Error::NotUtf8 { line: self.first_line + count_lines(valid, newline), byte: invalid[0] }
         })?;
-        Ok(Records::scan(SharedText::new(text)?, dialect, self.first_line))
+        Ok(SharedText::new(text)?)
+    }
+
+    /// Checks that the block is UTF-8, and finds its fields.
+    pub fn scan(self, dialect: Dialect) -> Result<Records> {
+        let first_line = self.first_line;
+        Ok(Records::scan(self.into_text(dialect.newline)?, dialect, first_line))
     }
 }
 
@@ -63,7 +69,7 @@ impl<R: Read> BlockReader<R> {
         let rest = self.pending.split_off(len);
         let bytes = std::mem::replace(&mut self.pending, rest);
         let first_line = self.line;
-        self.line += dialect.count_lines(&bytes);
+        self.line += count_lines(&bytes, dialect.newline);
         Ok(Block { bytes, first_line, is_last: self.exhausted && self.pending.is_empty() })
     }
 

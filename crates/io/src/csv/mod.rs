@@ -46,8 +46,8 @@ impl Dialect {
     fn delimiter_byte(self) -> u8 {
         self.delimiter.unwrap_or(self.newline)
     }
+}
 
-    fn count_lines(self, text: &[u8]) -> u64 {
-        memchr::memchr_iter(self.newline, text).count() as u64
-    }
+fn count_lines(text: &[u8], newline: u8) -> u64 {
+    memchr::memchr_iter(newline, text).count() as u64
 }

@@ -9,7 +9,7 @@ use pourback_core::{SharedText, Span, vectorized};
 
 use super::quoting::Field;
 use super::separators::{CHUNK, Quotes, Scanner, Separators};
-use super::{Dialect, LineEnd};
+use super::{Dialect, LineEnd, count_lines};
 
 /// A scanned text.
 #[derive(Debug)]
@@ -62,7 +62,7 @@ impl Records {
     }
 
     pub(super) fn line_at(&self, offset: usize) -> u64 {
-        self.first_line + self.dialect.count_lines(&self.bytes()[..offset])
+        self.first_line + count_lines(&self.bytes()[..offset], self.dialect.newline)
     }
 }
 
@@ -158,9 +158,9 @@ impl<'a> Record<'a> {
     #[inline]
     pub fn is_blank(&self) -> bool {
         let delimiter = self.records.dialect.delimiter;
-        self.records.bytes()[self.range()]
-            .iter()
-            .all(|&byte| byte.is_ascii_whitespace() || Some(byte) == delimiter)
+        let is_filler = |byte: &u8| byte.is_ascii_whitespace() || Some(*byte) == delimiter;
+        let (bytes, start) = (self.records.bytes(), self.records.starts[self.fields.start] as usize);
+        bytes.get(start).is_none_or(is_filler) && bytes[self.range()].iter().all(is_filler)
     }
 
     /// The cells, without their quotes.

@@ -95,13 +95,26 @@ impl<'a> Vocabulary<'a> {
         merged.map(|group| group.spellings().map(String::from).collect()).collect()
     }
 
-    /// Short codes that would have merged if they were longer.
+    /// Categories that differ only in case, character width, or stops and control characters at the end.
     pub fn kept_apart(&self) -> Vec<Vec<String>> {
-        let mut twins = BTreeMap::<String, Vec<String>>::new();
-        for code in self.groups.iter().map(|group| group.name().trim()).filter(|name| is_short_code(name)) {
-            twins.entry(code.to_lowercase()).or_default().push(code.into());
+        let names = || self.groups.iter().map(|group| group.name().trim());
+        let is_slip = |c: char| c == '.' || c.is_control();
+        // Most columns have no name that could have a twin.
+        if !names().any(|name| is_short_code(name) || !name.is_ascii() || name.ends_with(is_slip)) {
+            return Vec::new();
         }
-        twins.into_values().filter(|codes| codes.len() > 1).collect()
+        let mut twins = BTreeMap::<String, Vec<&str>>::new();
+        for name in names() {
+            let look = ComposingNormalizerBorrowed::new_nfkc()
+                .normalize(name.trim_end_matches(is_slip))
+                .to_lowercase();
+            twins.entry(look).or_default().push(name);
+        }
+        twins
+            .into_values()
+            .filter(|names| names.len() > 1)
+            .map(|names| names.into_iter().map(String::from).collect())
+            .collect()
     }
 
     /// Whether the values are the two words of one pair, or one of `true` and `false`.

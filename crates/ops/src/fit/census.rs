@@ -2,7 +2,7 @@
 
 use pourback_core::NDArray;
 
-use super::{Kind, Options, Reading, Survey};
+use super::{Kind, Options, Reading, Remark, Survey};
 use crate::Result;
 use crate::spelling::{DateEvidence, DateOrder, DecimalMark, NumberEvidence, words};
 
@@ -118,6 +118,16 @@ impl Census {
     fn is_mostly(&self, fitting: u64) -> bool {
         let strays = self.values() - fitting;
         fitting > strays && (strays <= 1 || strays * 100 < self.values())
+    }
+
+    /// The kind of over two in three values, if they are numbers or dates.
+    pub fn near_miss(&self, conventions: &Conventions) -> Option<Remark> {
+        let numbers = (Kind::Number, self.numbers.quantities(self.mark(conventions).0));
+        let dates = (Kind::Datetime, self.dates.dates(self.order(conventions).0));
+        let (kind, fitting) =
+            [numbers, dates].into_iter().find(|&(_, fitting)| 3 * fitting > 2 * self.values())?;
+        // Leading zeros are reason enough for digits not to be numbers.
+        (self.numbers.codes == 0).then_some(Remark::Mostly { kind, others: self.values() - fitting })
     }
 
     /// The decimal mark, and whether it is a guess that changes some value.

@@ -111,13 +111,20 @@ pub enum Remark {
     Empty,
     /// One of the cells that do not fit the column's kind.
     Unreadable(String),
+    /// Most cells fit another kind, but too many do not.
+    Mostly {
+        /// That kind.
+        kind: Kind,
+        /// How many cells do not fit it.
+        others: u64,
+    },
     /// Every number with a separator reads both ways, so this mark was assumed.
     AssumedMark(DecimalMark),
     /// Every date reads both ways, so this order was assumed.
     AssumedOrder(DateOrder),
     /// Each group of spellings became one category.
     Merged(Vec<Vec<String>>),
-    /// Each group of short codes differs only in case, and stayed apart.
+    /// Each group looks alike, as `mS` and `MS` or `web` and `web.` do, and stayed apart.
     KeptApart(Vec<Vec<String>>),
     /// There are more distinct values than this, so the column is carried.
     TooManyValues(usize),

@@ -25,6 +25,9 @@ impl Survey {
             _ => Err(incomplete()),
         }?;
         fitted.column.name = name.into();
+        if fitted.reading == Reading::Text && options.kind.is_none() {
+            fitted.remarks.extend(self.census.near_miss(conventions));
+        }
         Ok(fitted)
     }
 

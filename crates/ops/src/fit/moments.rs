@@ -113,6 +113,12 @@ impl Moments {
         Self { min: plain.min + offset, max: plain.max + offset, mean: plain.mean + offset, ..plain }
     }
 
+    /// The moments of the same values over `divisor`, which must be positive and not extreme.
+    pub fn divided_by(self, divisor: f64) -> Self {
+        let (min, max, mean) = (self.min / divisor, self.max / divisor, self.mean / divisor);
+        Self { min, max, mean, squares: self.squares / divisor / divisor, ..self }
+    }
+
     fn in_unit(self, unit: f64) -> Self {
         let ratio = self.unit / unit;
         Self { unit, mean: self.mean * ratio, squares: self.squares * ratio * ratio, ..self }

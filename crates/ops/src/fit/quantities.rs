@@ -88,10 +88,17 @@ impl Numbers {
     pub fn survey(column: &NumberColumn, census: &mut Census) -> Self {
         census.cells += valued_cells(column.digits.len(), &column.book.blanks);
         census.numbers.merge(&column.evidence);
-        let floats = floats::nearest(&column.digits, &column.scale);
-        let is_binary = |value: f64| (value == 0.0) | (value == 1.0) | value.is_nan();
+        // With one scale for all, one division of the moments spares one for each cell.
+        let shared_power = match column.scale[..] {
+            [scale @ 0..=9] if column.is_short => Some(10u32.pow(scale as u32).into()),
+            _ => None,
+        };
+        let floats =
+            floats::nearest(&column.digits, if shared_power.is_some() { &[0] } else { &column.scale });
+        let one = shared_power.unwrap_or(1.0);
+        let is_binary = |value: f64| (value == 0.0) | (value == one) | value.is_nan();
         Self {
-            moments: Moments::of(&floats),
+            moments: Moments::of(&floats).divided_by(one),
             binary: floats
                 .chunks(64)
                 .all(|chunk| simd::fold(chunk, true, |all, value| all & is_binary(value))),

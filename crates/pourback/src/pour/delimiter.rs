@@ -9,12 +9,19 @@ const CANDIDATES: [u8; 4] = *b"\t;,|";
 /// How many records are looked at.
 pub(super) const SAMPLE_RECORDS: usize = 100;
 
+/// The byte that ends the first line, which is the first line break outside quotes.
 pub(super) fn newline(sample: &[u8]) -> u8 {
-    let count = |wanted: u8| sample.iter().filter(|&&byte| byte == wanted).count();
-    let pairs = || sample.windows(2).filter(|pair| pair == b"\r\n").count();
-    // The sample may end between the two bytes of a pair.
-    let returns = count(b'\r') - usize::from(sample.ends_with(b"\r") && sample.contains(&b'\n'));
-    if returns > count(b'\n') && returns - pairs() > count(b'\n') { b'\r' } else { b'\n' }
+    let (mut inside, mut may_open) = (false, true);
+    let is_line_break = |&byte: &u8| {
+        if byte == b'"' && (inside || may_open) {
+            (inside, may_open) = (!inside, true);
+        } else if byte != b' ' {
+            may_open = CANDIDATES.contains(&byte);
+        }
+        !inside && matches!(byte, b'\r' | b'\n')
+    };
+    let Some(first) = sample.iter().position(is_line_break) else { return b'\n' };
+    if sample[first..].iter().find(|&&byte| byte != b'\r') == Some(&b'\n') { b'\n' } else { b'\r' }
 }
 
 /// The delimiter that a first line such as `sep=;` announces to spreadsheets.

@@ -9,18 +9,25 @@ const TOTAL_LABELS: [&str; 6] = ["total", "totals", "grand total", "sum", "summe
 #[derive(Debug, Default)]
 pub(super) struct Footer {
     pub records: usize,
-    /// The line of a row of totals.
-    pub totals_line: Option<u64>,
+    /// The lines of those that are not blank.
+    pub lines: Vec<u64>,
 }
 
 impl Footer {
+    /// Blank lines, comments such as `# 40 rows`, the end of a Markdown code block, and one row of totals.
     pub fn find(records: &Records, width: usize) -> Self {
-        let blank = records.iter().rev().take_while(Record::is_blank).count();
-        let mut above = records.iter().rev().skip(blank);
-        match above.next().filter(|last| last.width() == width && is_totals(last, above)) {
-            Some(totals) => Self { records: blank + 1, totals_line: Some(totals.line()) },
-            // With two columns, the last row may be one whose cells are both missing.
-            None => Self { records: if width == 1 { blank } else { 0 }, totals_line: None },
+        let is_remark = |record: &Record<'_>| {
+            record.width() < width
+                && record.cells().next().is_some_and(|cell| cell.starts_with("# ") || cell.trim() == "```")
+        };
+        let mut len =
+            records.iter().rev().take_while(|record| record.is_blank() || is_remark(record)).count();
+        let mut above = records.iter().rev().skip(len);
+        len += usize::from(above.next().is_some_and(|last| last.width() == width && is_totals(&last, above)));
+        let footer = records.iter().skip(records.iter().len() - len);
+        Self {
+            records: len,
+            lines: footer.filter(|record| !record.is_blank()).map(|record| record.line()).collect(),
         }
     }
 }

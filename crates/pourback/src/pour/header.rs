@@ -1,7 +1,5 @@
 //! Finds where a table starts, and the names of its columns.
 
-use std::borrow::Cow;
-use std::collections::HashSet;
 use std::io::Read;
 use std::ops::Range;
 
@@ -10,6 +8,7 @@ use pourback_io::csv::{Block, BlockReader, Dialect, MAX_RECORD_BYTES, Record, Re
 use pourback_ops::fit::Class;
 
 use super::delimiter::{self, SAMPLE_RECORDS};
+use super::grid::{Grid, is_value};
 use super::{Header, MAX_COLUMNS, PourOptions};
 use crate::{Error, ErrorKind, Result};
 
@@ -27,17 +26,17 @@ pub(super) struct Head {
     /// The line of the names, and the lines around it that are not blank and were set aside.
     pub line: u64,
     pub set_aside: Vec<u64>,
+    /// The mean size of the first records.
+    pub record_bytes: usize,
 }
 
 impl Head {
     /// Reads the head, and leaves `blocks` at the first record.
     pub fn read(blocks: &mut BlockReader<impl Read>, options: &PourOptions) -> Result<Self> {
         let skipped = if blocks.peek(3)? == BYTE_ORDER_MARK.as_bytes() { 3 } else { 0 };
-        let (sample, newline) = sample(blocks, skipped, options)?;
+        let (sample, mut dialect) = sample(blocks, skipped, options)?;
         let announced = delimiter::announced(sample.as_str());
         let given = options.delimiter.or(announced);
-        let mut dialect =
-            Dialect { delimiter: given.or_else(|| delimiter::guess(&sample, newline)), newline };
         let mut records = Records::scan(sample.clone(), dialect, 1);
         if given.is_none() && is_one_column(&records, &sample, options) {
             dialect.delimiter = None;
@@ -59,7 +58,7 @@ impl Head {
         let has_header = !header.is_empty();
         let end = if has_header { lines.records[header.end - 1].range().end } else { first.range().start };
         Ok(Self {
-            text: String::from_utf8_lossy(&blocks.take(skipped + end, dialect)?.bytes).into(),
+            text: blocks.take(skipped + end, dialect)?.into_text(dialect.newline)?.as_str().into(),
             dialect,
             names: match has_header {
                 true => first.cells().map(String::from).collect(),
@@ -67,6 +66,8 @@ impl Head {
             },
             has_header,
             assumed_no_header: !has_header && options.header.is_none(),
+            record_bytes: lines.records.iter().map(|record| record.range().len()).sum::<usize>()
+                / lines.records.len(),
             line: first.line(),
             set_aside: (0..header.end)
                 .filter(|&index| index != names)
@@ -76,13 +77,14 @@ impl Head {
     }
 }
 
-/// The first records of the file, enough of them to judge by, and the byte that ends them.
+/// The first records of the file, enough of them to judge by, and the dialect that they seem to have.
 fn sample(
     blocks: &mut BlockReader<impl Read>,
     skipped: usize,
     options: &PourOptions,
-) -> Result<(SharedText, u8)> {
+) -> Result<(SharedText, Dialect)> {
     const ENOUGH_RECORDS: usize = 12;
+    const ENOUGH_LINES: usize = 10_000;
     let header_line = if let Some(Header::Line(line)) = options.header { line } else { 0 };
     let mut len = 8 << 10;
     loop {
@@ -93,11 +95,17 @@ fn sample(
         } else {
             bytes.iter().rposition(|&byte| byte == newline).map_or(0, |at| at + 1)
         };
-        let dialect = Dialect { delimiter: options.delimiter.or(Some(b',')), newline };
-        let records = Block { bytes: bytes[..cut].into(), first_line: 1, is_last: is_all }.scan(dialect)?;
+        let text = Block { bytes: bytes[..cut].into(), first_line: 1, is_last: is_all }.into_text(newline)?;
+        let given = options.delimiter.or(delimiter::announced(text.as_str()));
+        let dialect = Dialect { delimiter: given.or_else(|| delimiter::guess(&text, newline)), newline };
+        let records = Records::scan(text.clone(), dialect, 1);
         let filled = || records.iter().filter(|record| !record.is_blank());
-        let reaches_header = || filled().nth_back(1).is_some_and(|record| record.line() > header_line);
-        let is_enough = filled().nth(ENOUGH_RECORDS).is_some() && reaches_header();
+        let reaches_header = || {
+            filled().next().is_some()
+                && records.iter().next_back().is_some_and(|last| last.line() > header_line + 1)
+        };
+        let is_enough = (filled().nth(ENOUGH_RECORDS).is_some() || records.iter().len() > ENOUGH_LINES)
+            && reaches_header();
         if is_all || is_enough || len > MAX_RECORD_BYTES {
             // The last record may have been cut inside quotes.
             let cut_open =
@@ -106,7 +114,7 @@ fn sample(
             if end == 0 && !is_all {
                 return Err(pourback_io::Error::RecordTooLong { line: 1 }.into());
             }
-            return Ok((SharedText::new(String::from_utf8_lossy(&bytes[..end]).into())?, newline));
+            return Ok((SharedText::new(text.as_str()[..end].into())?, dialect));
         }
         len = (4 * len).min(MAX_RECORD_BYTES + 1);
     }
@@ -126,10 +134,6 @@ fn is_one_column(records: &Records, sample: &SharedText, options: &PourOptions) 
     body().all(reads_whole)
         || (body().all(reads_as_prose)
             && 2 * body().filter(|record| has_values(record)).count() <= rest.len())
-}
-
-fn is_value(cell: &str) -> bool {
-    matches!(Class::of(cell), Class::Number | Class::Date)
 }
 
 /// The first records that are not blank.
@@ -164,21 +168,9 @@ impl<'a> Lines<'a> {
             None => {}
         }
         let first = self.after_titles().unwrap_or(self.start);
-        let width = self.records[first].width();
-        if width > MAX_COLUMNS {
-            return (first..first + 1, first);
-        }
-        // Enough rows to tell which columns hold numbers or dates.
-        let rows = self.records[first..].iter().take_while(|record| record.width() == width).take(12);
-        let grid = Grid(rows.map(|record| record.cells().collect()).collect());
-        if grid.starts_with_data() {
-            return (first..first, first);
-        }
-        let depth = 1 + (1..3).take_while(|&row| grid.is_labels(row)).count();
-        let distinct = |row: usize| {
-            grid.0[row].iter().filter(|cell| !cell.trim().is_empty()).collect::<HashSet<_>>().len()
-        };
-        (first..first + depth, first + (0..depth).rev().max_by_key(|&row| distinct(row)).unwrap_or(0))
+        let is_too_wide = self.records[first].width() > MAX_COLUMNS;
+        let (depth, names) = if is_too_wide { (1, 0) } else { Grid::new(&self.records[first..]).header() };
+        (first..first + depth, first + names)
     }
 
     /// The header, if only titles, comments and pairs such as `Exported,2024-05-01` stand above it.
@@ -187,12 +179,11 @@ impl<'a> Lines<'a> {
         let (width, _) = delimiter::usual_width(body.iter().filter(|record| record.width() > 1))?;
         let filled = |record: &Record<'_>| record.cells().filter(|cell| !cell.trim().is_empty()).count();
         let fullest = body.iter().filter(|record| record.width() == width).take(12).map(filled).max()?;
+        let is_comment = |record: &Record<'_>| {
+            record.width() != width && record.cells().next().is_some_and(|cell| cell.starts_with('#'))
+        };
         let is_title = |record: &Record<'_>| match filled(record) {
-            _ if record.width() != width
-                && record.cells().next().is_some_and(|cell| cell.starts_with('#')) =>
-            {
-                true
-            }
+            _ if is_comment(record) => true,
             cells if record.width() == width => cells <= 2 && 2 * cells <= fullest && fullest > 2,
             cells => cells <= 2 && record.width() < width,
         };
@@ -200,64 +191,10 @@ impl<'a> Lines<'a> {
         let (above, found) = (&body[header - 1], &body[header]);
         let stands_apart = above.range().end < found.range().start;
         // A header that is one name short is a fault, and not a title.
-        let may_be_header = above.width() > 1 && above.width() + 1 == width && header == 1;
+        let may_be_header =
+            above.width() > 1 && above.width() + 1 == width && header == 1 && !is_comment(above);
         let is_wordy = !found.cells().any(|cell| is_value(&cell));
         (found.width() == width && (stands_apart || (is_wordy && !may_be_header)))
             .then_some(self.start + header)
-    }
-}
-
-/// The cells of the first rows.
-struct Grid<'a>(Vec<Vec<Cow<'a, str>>>);
-
-impl Grid<'_> {
-    fn width(&self) -> usize {
-        self.0[0].len()
-    }
-
-    fn below(&self, row: usize, column: usize) -> impl Iterator<Item = &str> + Clone {
-        self.0.iter().skip(row + 1).map(move |cells| &*cells[column])
-    }
-
-    /// Whether the cells below `row` include numbers or dates, and no words.
-    fn has_values_below(&self, row: usize, column: usize) -> bool {
-        self.below(row, column).all(|cell| Class::of(cell) != Class::Other)
-            && self.below(row, column).any(is_value)
-    }
-
-    /// Whether the first row is like the others, and not names that happen to be numbers, such as years.
-    fn starts_with_data(&self) -> bool {
-        let is_like_the_rest = |(column, cell): (usize, &Cow<'_, str>)| match is_value(cell) {
-            true => self.has_values_below(0, column),
-            false => self.below(0, column).any(|other| other == cell),
-        };
-        if !self.0[0].iter().enumerate().all(is_like_the_rest) {
-            return false;
-        }
-        let values: Vec<&str> =
-            self.0[0].iter().map(|cell| cell.trim()).filter(|cell| is_value(cell)).collect();
-        let wholes: Option<Vec<i64>> = values.iter().map(|cell| cell.parse().ok()).collect();
-        let counts_up = wholes.is_some_and(|wholes| match wholes[..] {
-            [] | [0] => true,
-            [_] => false,
-            _ => wholes.windows(2).all(|pair| pair[0].checked_add(1) == Some(pair[1])),
-        });
-        !counts_up && (values.len() < 3 || !values.iter().all(|cell| Class::of(cell) == Class::Date))
-    }
-
-    /// Whether a row has words where the rows below have numbers or dates, as units and second headers do.
-    fn is_labels(&self, row: usize) -> bool {
-        let Some(cells) = self.0.get(row).filter(|cells| !cells.iter().any(|cell| is_value(cell))) else {
-            return false;
-        };
-        let is_word = |&column: &usize| Class::of(&cells[column]) == Class::Other;
-        let (labels, others): (Vec<_>, Vec<_>) =
-            (0..self.width()).filter(is_word).partition(|&column| self.has_values_below(row, column));
-        // One word among values, or the same in each column, may be a record that says `unknown`.
-        let differ = labels.iter().any(|&column| cells[column] != cells[labels[0]]);
-        let is_bracketed = |&column: &usize| cells[column].trim().starts_with(['(', '[']);
-        differ
-            || (!labels.is_empty()
-                && ((others.is_empty() && self.width() > 1) || labels.iter().all(is_bracketed)))
     }
 }

@@ -6,6 +6,7 @@
 
 mod delimiter;
 mod footer;
+mod grid;
 mod header;
 mod notes;
 mod options;

@@ -27,17 +27,19 @@ impl Notes {
             ));
         }
         if !head.set_aside.is_empty() {
-            let lines = list(head.set_aside.iter().map(u64::to_string), ", ");
-            let what = if head.set_aside.len() == 1 { "line" } else { "lines" };
             all.notes.push(format!(
-                "set aside {what} {lines}, and took the table to start on line {}; to choose, give --header-line",
+                "set aside {}, and took the table to start on line {}; to choose, give --header-line",
+                lines(&head.set_aside),
                 head.line
             ));
         }
-        if let Some(line) = totals.totals_line {
-            all.notes.push(format!("set aside line {line}, a row of totals"));
+        if !totals.footer_lines.is_empty() {
+            all.notes.push(format!(
+                "set aside {}, as totals or remarks below the table",
+                lines(&totals.footer_lines)
+            ));
         }
-        let blank = totals.lines_set_aside - u64::from(totals.totals_line.is_some());
+        let blank = totals.lines_set_aside - totals.footer_lines.len() as u64;
         if blank > 0 {
             all.notes.push(format!("set aside {}", counted(blank, "blank line", "blank lines")));
         }
@@ -72,6 +74,10 @@ impl Notes {
                     counted(counts.unreadable, "cell counts", "cells count"),
                     quoted(example)
                 )),
+                Remark::Mostly { kind: most, others } => warn(format!(
+                    "most cells read as a {most}, but {others} do not, so its kind is {kind}; to count those as missing, give --kind '#{}={most}'",
+                    index + 1
+                )),
                 Remark::AssumedMark(mark) => {
                     let (used, other) =
                         if *mark == DecimalMark::Point { ("point", "comma") } else { ("comma", "point") };
@@ -84,7 +90,7 @@ impl Notes {
                     if *order == DateOrder::DayFirst { "day" } else { "month" }
                 )),
                 Remark::KeptApart(codes) => {
-                    warn(format!("short codes that differ only in case stay apart: {}", groups(codes)))
+                    warn(format!("these look alike, but stay apart as categories: {}", groups(codes)))
                 }
                 Remark::TooManyValues(limit) => {
                     warn(format!(
@@ -112,6 +118,14 @@ impl Notes {
             ));
         }
     }
+}
+
+fn lines(numbers: &[u64]) -> String {
+    format!(
+        "{} {}",
+        if numbers.len() == 1 { "line" } else { "lines" },
+        list(numbers.iter().map(u64::to_string), ", ")
+    )
 }
 
 fn label(index: usize, name: &str) -> String {

@@ -82,7 +82,7 @@ impl Spill {
     ) -> Result<()> {
         (&self.0).rewind()?;
         let mut frames = container::Reader::new(&self.0)?;
-        let open = |_: &mut (), frame: Frame| work(BlockUnpacker(Unpacker::new(&frame.into_payload()?)?));
+        let open = |frame: Frame| work(BlockUnpacker(Unpacker::new(&frame.into_payload()?)?));
         pipeline(backend, || Ok(frames.read()?), open, sink)
     }
 }

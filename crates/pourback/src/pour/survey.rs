@@ -19,7 +19,7 @@ pub(super) struct Totals {
     pub rows: u64,
     pub bytes: u64,
     pub lines_set_aside: u64,
-    pub totals_line: Option<u64>,
+    pub footer_lines: Vec<u64>,
     crlf_rows: u64,
     lf_rows: u64,
 }
@@ -30,7 +30,7 @@ impl Totals {
         self.rows += later.rows;
         self.bytes += later.bytes;
         self.lines_set_aside += later.lines_set_aside;
-        self.totals_line = later.totals_line;
+        self.footer_lines.extend(&later.footer_lines);
         self.crlf_rows += later.crlf_rows;
         self.lf_rows += later.lf_rows;
     }
@@ -55,7 +55,8 @@ pub(super) struct Surveyor<'a> {
 impl<'a> Surveyor<'a> {
     pub fn new(head: &'a Head, options: &PourOptions) -> Result<Self> {
         // A block should stay near the caches, but each column needs enough rows to repay its setup.
-        let block_bytes = options.block_bytes.unwrap_or((head.names.len() << 11).clamp(512 << 10, 16 << 20));
+        let usual = (head.record_bytes << 12).clamp(512 << 10, 1 << 20);
+        let block_bytes = options.block_bytes.unwrap_or((head.names.len() << 11).clamp(usual, 16 << 20));
         let conventions =
             Conventions::new(options.decimal, options.date_order, head.dialect.delimiter == Some(b';'));
         Ok(Self { head, columns: options.for_columns(&head.names)?, conventions, block_bytes })
@@ -86,7 +87,7 @@ impl<'a> Surveyor<'a> {
             totals.add(&block_totals);
             spill.write(&frame)
         };
-        pipeline(backend, read, |_: &mut (), block| self.survey_block(block, &guesses), merge)?;
+        pipeline(backend, read, |block| self.survey_block(block, &guesses), merge)?;
         Ok((surveys, totals))
     }
 
@@ -124,7 +125,7 @@ impl<'a> Surveyor<'a> {
             rows: table.rows() as u64,
             bytes: bytes as u64,
             lines_set_aside: table.lines_set_aside() as u64,
-            totals_line: footer.totals_line,
+            footer_lines: footer.lines,
             crlf_rows: table.count_line_ends(LineEnd::CrLf) as u64,
             lf_rows: table.count_line_ends(LineEnd::Lf) as u64,
         };

@@ -19,6 +19,8 @@ pub(crate) struct NumberColumn {
     pub evidence: NumberEvidence,
     /// The most decimals that a cell has, leaving out the noise of long floats unless most cells are such.
     pub decimals: i16,
+    /// Whether `f64` is sure to hold all the digits exactly.
+    pub is_short: bool,
 }
 
 /// A cell that has a value, and is not in the column's usual style.
@@ -39,7 +41,7 @@ impl NumberColumn {
             }
         };
         let (book, evidence) = Default::default();
-        let mut column = Self { digits, scale: Vec::new(), book, evidence, decimals: 0 };
+        let mut column = Self { digits, scale: Vec::new(), book, evidence, decimals: 0, is_short: false };
         let unusual = column.read_others(cells, mark, &mut shapes);
         let mut summary = Shapes::of(&shapes);
         column.weigh_usual(&shapes, &summary, mark, exponents.is_empty());
@@ -58,6 +60,7 @@ impl NumberColumn {
                 summary = Shapes::of(&shapes);
             }
             column.decimals = summary.decimals_to_decode(&own_scales);
+            column.is_short = own_scales.is_empty() && summary.stays_short();
             column.scale = summary.share_scale(&mut column.digits, &shapes, &own_scales);
         } else {
             column.scale = simd::zip(&shapes, &exponents, |shape, exponent| {

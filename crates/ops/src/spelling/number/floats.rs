@@ -29,7 +29,10 @@ pub(crate) fn nearest(digits: &[i64], scale: &[i16]) -> Vec<f64> {
     if let (&[scale], true) = (scale, all_small)
         && let Some(&power) = POWERS.get(scale as usize)
     {
-        return simd::map(digits, move |digits| small(digits, power));
+        return match scale {
+            0 => simd::map(digits, |digits| or_nan(digits, small_float(digits))),
+            _ => simd::map(digits, move |digits| small(digits, power)),
+        };
     }
 
     // Up to 20 decimals, a quotient that is not exactly between two floats is farther from there than the

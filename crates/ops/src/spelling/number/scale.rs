@@ -53,6 +53,11 @@ impl Shapes {
         }
     }
 
+    /// Whether no number has over 15 digits, even after [`share_scale`](Self::share_scale).
+    pub fn stays_short(&self) -> bool {
+        self.short == self.count && self.most - self.fewest <= 3
+    }
+
     pub fn decimals_to_decode(&self, own_scales: &[(usize, i16)]) -> i16 {
         if 2 * self.short >= self.count + own_scales.len() {
             return self.most_short.into();
