@@ -128,6 +128,9 @@ pub struct Pour {
     /// The line that has the names of the columns, counted from 1
     #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..), help_heading = GUESSES)]
     header_line: Option<u64>,
+    /// The last lines are records, even if they look like totals
+    #[arg(long, help_heading = GUESSES)]
+    no_footer: bool,
     /// The decimal mark
     #[arg(long, value_name = "MARK", help_heading = GUESSES, value_parser = one_of([("point", DecimalMark::Point), ("comma", DecimalMark::Comma), (".", DecimalMark::Point), (",", DecimalMark::Comma)]))]
     decimal: Option<DecimalMark>,
@@ -148,6 +151,7 @@ impl Pour {
             max_categories: self.max_categories,
             delimiter: self.delimiter,
             header: self.header_line.map(Header::Line).or(self.no_header.then_some(Header::Absent)),
+            footer: !self.no_footer,
             decimal: self.decimal,
             date_order: self.date_order,
             force: self.force,

@@ -54,8 +54,9 @@ fn pump(path: &Path, rows: Option<PathBuf>, output: &Output, backend: &dyn Backe
 fn decode(args: Decode, quiet: bool, backend: &dyn Backend) -> Result<()> {
     let Decode { fit: path, numbers, categories, missing, clip, output } = args;
     let fit = Fit::open(&path)?;
+    let folder = if path.is_dir() { &path } else { path.parent().unwrap_or(&path) };
     let tensors = [&numbers, &categories, &missing].into_iter().flatten().cloned();
-    let inputs: Vec<_> = tensors.chain(Folder::files(&path)).chain([path.clone()]).collect();
+    let inputs: Vec<_> = tensors.chain(Folder::files(folder)).chain([path.clone()]).collect();
     let options = DecodeOptions { numbers, missing, categories, clip };
     let decoded = write(&output, &inputs, |out| fit.decode(&options, out, backend))?;
     print::decoded(&decoded, clip, quiet);

@@ -56,7 +56,7 @@ pub enum DType {
 }
 
 impl DType {
-    /// Every dtype.
+    /// Every dtype. Files store a place in this list, so it only ever grows at the end.
     pub const ALL: [Self; 18] = [
         Self::Bool,
         Self::I8,

@@ -6,7 +6,7 @@ use ndarray::{Axis, IxDyn, Slice};
 
 use crate::array::{row_major, vector};
 use crate::element::{Storage, with_storage};
-use crate::{DType, Element, Error, MAX_RANK, NDArray, Result};
+use crate::{DType, Element, Error, MAX_RANK, NDArray, Result, Strings};
 
 /// The shape to which two shapes broadcast, by NumPy's rules.
 pub fn broadcast_shapes(a: &[usize], b: &[usize]) -> Result<Vec<usize>> {
@@ -124,7 +124,7 @@ impl NDArray {
             return Ok(parts.into());
         }
         let strings = parts.iter().map(Self::strings).collect::<Result<Vec<_>>>()?;
-        let all = Self::from_strs(strings.iter().flat_map(|part| part.iter()))?;
+        let all = Self::from_strs(strings.iter().flat_map(Strings::iter))?;
         let mut end = 0;
         let cut = |part: &Self| {
             end += part.len();

@@ -166,7 +166,7 @@ impl<'a> Strings<'a> {
             out.get_mut(short_at..short_at + Self::SLACK),
         ) {
             (Some(window), Some(room)) if span.len() <= Self::SLACK && short_at == at => {
-                room.copy_from_slice(window)
+                room.copy_from_slice(window);
             }
             _ => copy_exactly(&self.text.as_bytes()[span.range()], &mut out[at..]),
         }

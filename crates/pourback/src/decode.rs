@@ -155,9 +155,9 @@ impl Fit {
             match &mut taps[..] {
                 [ids] => *ids = nearest_ids(ids.array()?, column, &mut counts)?.into(),
                 [values, missing] => {
-                    *values = self
-                        .review_numbers(values.array()?, missing.array()?, column, clip, &mut counts)?
-                        .into()
+                    let reviewed =
+                        self.review_numbers(values.array()?, missing.array()?, column, clip, &mut counts)?;
+                    *values = reviewed.into();
                 }
                 _ => {}
             }

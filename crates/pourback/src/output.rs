@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 
 use crate::error::At;
-use crate::{ErrorKind, Result, folder};
+use crate::{Error, ErrorKind, Result, folder};
 
 const STAGING_PREFIX: &str = ".pourback-";
 
@@ -26,8 +26,11 @@ pub fn write_file<T>(
             .map_err(|error| if let ErrorKind::Write(_) = error.kind() { error.at(path) } else { error })
     };
     let old = fs::metadata(path).ok();
-    if old.as_ref().is_some_and(|old| !old.is_file()) {
-        return write(&mut File::options().write(true).open(path).at(path)?);
+    // These name an open stream, even if that is redirected to a file.
+    let is_stream =
+        ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self/fd"].iter().any(|name| path.starts_with(name));
+    if is_stream || old.as_ref().is_some_and(|old| !old.is_file()) {
+        return write(&mut File::options().append(true).open(path).at(path)?);
     }
     let (parent, target) = locate(path).at(path)?;
     if old.is_some() && inputs.iter().any(|input| input.canonicalize().is_ok_and(|input| input == target)) {
@@ -66,6 +69,12 @@ impl StagedFolder {
     pub fn create(path: &Path, force: bool) -> Result<Self> {
         let (parent, target) = locate(path)?;
         must_replace(&target, force)?;
+        if std::env::current_dir().is_ok_and(|here| here == target) {
+            // The shell would be left in a folder that no longer exists.
+            return Err(Error::usage(
+                "the output replaces the whole folder, so it cannot be the current one",
+            ));
+        }
         let staging = tempfile::Builder::new().prefix(STAGING_PREFIX).tempdir_in(&parent)?;
         let new = staging.path().join("new");
         fs::create_dir(&new)?;

@@ -19,10 +19,28 @@ pub enum LineEnd {
     CrLf = 1,
     Cr = 2,
     None = 3,
+    /// What Python writes on Windows to a file that translates line ends itself.
+    CrCrLf = 4,
 }
 
 impl LineEnd {
-    const TEXTS: [&str; 4] = ["\n", "\r\n", "\r", ""];
+    const TEXTS: [&str; 5] = ["\n", "\r\n", "\r", "", "\r\r\n"];
+
+    /// The line end that `text` ends with, if `text` ends with a record.
+    #[inline]
+    pub(super) fn of(text: &[u8]) -> Self {
+        match text {
+            [.., b'\r', b'\r', b'\n'] => Self::CrCrLf,
+            [.., b'\r', b'\n'] => Self::CrLf,
+            [.., b'\n'] => Self::Lf,
+            _ => Self::Cr,
+        }
+    }
+
+    /// How many bytes come before the last, which is the one that ends the field.
+    pub(super) const fn returns(self) -> u32 {
+        self.as_str().len().saturating_sub(1) as u32
+    }
 
     /// The line end as text.
     pub const fn as_str(self) -> &'static str {
@@ -115,7 +133,7 @@ impl Layout {
         let (asides, aside_rows) = (self.asides.strings()?, self.aside_rows.values::<u32>()?);
         let parts = joiner.finish();
         let fields = Fields::new(&parts)?;
-        let mut bytes = vec![0; fields.room() + asides.byte_len() + 2 * self.rows()];
+        let mut bytes = vec![0; fields.room() + asides.byte_len() + 3 * self.rows()];
         let mut rows = Vec::with_capacity(self.rows());
         let mut asides = aside_rows.iter().zip(asides.iter()).peekable();
         let mut at = 0;

@@ -52,15 +52,6 @@ impl Records {
         self.text.as_str().as_bytes()
     }
 
-    /// A field with its quotes. The last of its record loses the `\r` of a `\r\n`.
-    #[inline(always)]
-    fn field(&self, index: usize, is_last: bool) -> Span {
-        let (start, end) = (self.starts[index], self.starts[index + 1] - 1);
-        let crlf =
-            is_last && end > start && self.bytes().get(end as usize - 1..=end as usize) == Some(b"\r\n");
-        Span { start, end: end - u32::from(crlf) }
-    }
-
     pub(super) fn line_at(&self, offset: usize) -> u64 {
         self.first_line + count_lines(&self.bytes()[..offset], self.dialect.newline)
     }
@@ -146,12 +137,7 @@ impl<'a> Record<'a> {
     #[inline]
     pub fn line_end(&self) -> LineEnd {
         let end = self.records.starts[self.fields.end] as usize;
-        match self.records.bytes().get(..end) {
-            None => LineEnd::None,
-            Some([.., b'\r', b'\n']) => LineEnd::CrLf,
-            Some([.., b'\n']) => LineEnd::Lf,
-            Some(_) => LineEnd::Cr,
-        }
+        self.records.bytes().get(..end).map_or(LineEnd::None, LineEnd::of)
     }
 
     /// Whether the record has nothing but white space and delimiters.
@@ -179,8 +165,12 @@ impl<'a> Record<'a> {
         Some(crate::Error::UnclosedQuote { line, column })
     }
 
+    /// The fields, with their quotes.
     fn spans(&self) -> impl ExactSizeIterator<Item = Span> + use<'a> {
-        let (records, end) = (self.records, self.fields.end);
-        self.fields.clone().map(move |index| records.field(index, index + 1 == end))
+        let (starts, last, returns) = (&self.records.starts, self.fields.end - 1, self.line_end().returns());
+        self.fields.clone().map(move |index| Span {
+            start: starts[index],
+            end: starts[index + 1] - 1 - if index == last { returns } else { 0 },
+        })
     }
 }

@@ -23,7 +23,7 @@ pub struct Table {
     width: usize,
     /// Each row's first field.
     rows: Vec<u32>,
-    line_ends: Vec<u8>,
+    line_ends: Vec<LineEnd>,
     /// Text that is not part of the table, with the row that follows it.
     asides: Vec<(u32, Span)>,
     lines_set_aside: usize,
@@ -54,7 +54,7 @@ impl Records {
                 }
             } else if fits {
                 rows.push(record.fields.start as u32);
-                line_ends.push(record.line_end() as u8);
+                line_ends.push(record.line_end());
             } else {
                 let ragged =
                     || Error::RaggedRecord { line: record.line(), found: record.width(), expected: width };
@@ -78,14 +78,14 @@ impl Table {
 
     /// How many rows end in the given way.
     pub fn count_line_ends(&self, line_end: LineEnd) -> usize {
-        self.line_ends.iter().filter(|&&code| code == line_end as u8).count()
+        self.line_ends.iter().filter(|&&other| other == line_end).count()
     }
 
     /// The layout of the rows. Reading the [`columns`](Self::columns) adds their quoting.
     pub fn layout(&self) -> Result<Layout> {
         let (aside_rows, asides): (Vec<u32>, Vec<Span>) = self.asides.iter().copied().unzip();
         Ok(Layout {
-            line_ends: NDArray::from_vec(self.line_ends.clone()),
+            line_ends: NDArray::from_vec(self.line_ends.iter().map(|&line_end| line_end as u8).collect()),
             aside_rows: NDArray::from_vec(aside_rows),
             asides: NDArray::from_spans(self.records.text.clone(), asides)?,
             quoting: Vec::new(),
@@ -116,7 +116,7 @@ impl Table {
         }
         if let Some(last) = group.last_mut().filter(|_| columns.end == self.width) {
             for (span, &line_end) in last.iter_mut().zip(&self.line_ends) {
-                span.end -= u32::from(line_end == LineEnd::CrLf as u8);
+                span.end -= line_end.returns();
             }
         }
         group

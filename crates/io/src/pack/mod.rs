@@ -18,7 +18,7 @@
 mod streams;
 mod words;
 
-use pourback_core::{DType, MAX_RANK, NDArray, SharedText, Span, Strings, TimeUnit};
+use pourback_core::{DType, MAX_RANK, NDArray, SharedText, Span, Strings};
 
 use self::streams::{Content, StreamReader, StreamWriter};
 use crate::{Error, Result};
@@ -27,32 +27,6 @@ const MALFORMED: Error = Error::Damaged("its arrays are malformed");
 
 /// The most elements in an array, and bytes in a run of them. A damaged size cannot allocate more.
 const MAX_LEN: usize = 1 << 29;
-
-/// A dtype's stored number is its place here, so this list only ever grows at the end.
-const DTYPES: [DType; 18] = {
-    use DType::*;
-    use TimeUnit::*;
-    [
-        Bool,
-        I8,
-        I16,
-        I32,
-        I64,
-        U8,
-        U16,
-        U32,
-        U64,
-        F16,
-        BF16,
-        F32,
-        F64,
-        Str,
-        DateTime(Second),
-        DateTime(Millisecond),
-        DateTime(Microsecond),
-        DateTime(Nanosecond),
-    ]
-};
 
 /// What to optimise for. One [`Unpacker`] reads both.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -86,7 +60,7 @@ impl Packer {
     }
 
     fn array(&mut self, array: &NDArray) -> Result<()> {
-        let dtype = DTYPES.iter().position(|&dtype| dtype == array.dtype());
+        let dtype = DType::ALL.iter().position(|&dtype| dtype == array.dtype());
         self.number(dtype.ok_or(pourback_core::Error::Unsupported(array.dtype()))? as u64);
         self.number(array.rank() as u64);
         array.shape().iter().for_each(|&extent| self.number(extent as u64));
@@ -144,7 +118,7 @@ impl<'a> Unpacker<'a> {
     }
 
     fn array(&mut self) -> Result<NDArray> {
-        let dtype = DTYPES[self.streams.size(DTYPES.len() - 1)?];
+        let dtype = DType::ALL[self.streams.size(DType::ALL.len() - 1)?];
         let mut shape = [0; MAX_RANK];
         let shape = &mut shape[..self.streams.size(MAX_RANK)?];
         let mut len = 1usize;

@@ -35,8 +35,8 @@ pub struct Conventions {
     pub mark: Option<DecimalMark>,
     /// The order of day and month, in place of the guess.
     pub order: Option<DateOrder>,
-    /// Whether the table's delimiter is a semicolon, as it is where commas mark decimals.
-    pub semicolons: bool,
+    /// The table's delimiter, which hints at where it was written.
+    pub delimiter: Option<u8>,
     /// What the columns that leave no doubt agree on.
     agreed_mark: Option<DecimalMark>,
     agreed_order: Option<DateOrder>,
@@ -44,8 +44,8 @@ pub struct Conventions {
 
 impl Conventions {
     /// Conventions with the given overrides.
-    pub fn new(mark: Option<DecimalMark>, order: Option<DateOrder>, semicolons: bool) -> Self {
-        Self { mark, order, semicolons, agreed_mark: None, agreed_order: None }
+    pub fn new(mark: Option<DecimalMark>, order: Option<DateOrder>, delimiter: Option<u8>) -> Self {
+        Self { mark, order, delimiter, agreed_mark: None, agreed_order: None }
     }
 
     /// Lets the columns that leave no doubt settle it for the others.
@@ -133,12 +133,18 @@ impl Census {
     /// The decimal mark, and whether it is a guess that changes some value.
     pub fn mark(&self, conventions: &Conventions) -> (DecimalMark, bool) {
         let [points, commas] = self.numbers.two_way;
+        let (has_commas, has_semicolons) =
+            (conventions.delimiter == Some(b','), conventions.delimiter == Some(b';'));
         match (conventions.mark.or(self.numbers.proven_mark()), conventions.agreed_mark) {
             (Some(mark), _) => (mark, false),
             _ if points + commas == 0 => (DecimalMark::Point, false),
+            // Between commas, what looks like a decimal comma in another column may be a list such as "1,2".
+            (_, Some(DecimalMark::Comma)) if has_commas => {
+                (if commas > 0 { DecimalMark::Comma } else { DecimalMark::Point }, true)
+            }
             (_, Some(agreed)) => (agreed, false),
-            _ if conventions.semicolons && commas > 0 => (DecimalMark::Comma, true),
-            _ => (DecimalMark::Point, conventions.semicolons || commas > 0),
+            _ if has_semicolons && commas > 0 => (DecimalMark::Comma, true),
+            _ => (DecimalMark::Point, has_semicolons || commas > 0),
         }
     }
 
@@ -149,7 +155,7 @@ impl Census {
             _ if self.dates.two_way == 0 => (DateOrder::DayFirst, false),
             (_, Some(agreed)) => (agreed, true),
             // Those who put the month first use neither dots nor semicolons.
-            _ if self.dates.dotted > 0 || conventions.semicolons => (DateOrder::DayFirst, true),
+            _ if self.dates.dotted > 0 || conventions.delimiter == Some(b';') => (DateOrder::DayFirst, true),
             _ => (DateOrder::MonthFirst, true),
         }
     }

@@ -1,6 +1,6 @@
 //! Turns a complete survey into a fitted column.
 
-use super::categories::{FIRST_ID, Vocabulary};
+use super::categories::{FIRST_ID, Group, Vocabulary};
 use super::graphs::{self, Scaling};
 use super::quantities::{Dates, Numbers};
 use super::survey::Gathered;
@@ -45,7 +45,8 @@ impl Survey {
             numeric(Kind::Boolean, statistics, [0.0, 1.0], graphs::boolean_from_digits(parse, options)?)
         } else {
             let scaling = Scaling::new(&statistics, options.scale);
-            let graph = graphs::number(parse, numbers.decimals, &scaling, options)?;
+            let precision = numbers.precision(&parse.usual);
+            let graph = graphs::number(parse, precision, &scaling, options)?;
             numeric(Kind::Number, statistics, scaling.range(&statistics)?, graph)
         };
         let assumed = self.census.mark(conventions).1.then_some(Remark::AssumedMark(mark));
@@ -118,15 +119,14 @@ impl Survey {
 
     fn boolean(&self, vocabulary: &Vocabulary<'_>, options: &Options) -> Result<Fitted> {
         let truths = vocabulary.truths();
-        let [no, yes] = truths.each_ref().map(|group| group.count());
+        let [no, yes] = truths.each_ref().map(Group::count);
         let (count, mean) = (no + yes, yes as f64 / (no + yes).max(1) as f64);
         let (min, max) = (f64::from(no == 0 && yes > 0), f64::from(yes > 0));
         let statistics = Statistics { count, mean, std: (mean * (1.0 - mean)).sqrt(), min, max };
         let graph = graphs::boolean_from_words(vocabulary.to_digits(&truths)?, options)?;
         let missing = self.census.cells - count;
-        let is_stray =
-            |&cell: &&str| truths.iter().flat_map(|group| group.spellings()).all(|word| word != cell);
-        let stray = vocabulary.groups.iter().flat_map(|group| group.spellings()).find(is_stray);
+        let is_stray = |&cell: &&str| truths.iter().flat_map(Group::spellings).all(|word| word != cell);
+        let stray = vocabulary.groups.iter().flat_map(Group::spellings).find(is_stray);
         Ok(Fitted {
             column: numeric(Kind::Boolean, statistics, [0.0, 1.0], graph),
             reading: Reading::Text,
@@ -150,7 +150,7 @@ fn category(vocabulary: &Vocabulary<'_>, options: &Options) -> Result<Fitted> {
     let distinct = vocabulary.groups.len();
     let kept = distinct.min(options.max_categories);
     let graph = graphs::category(vocabulary.to_ids(kept)?)?;
-    let unseen = vocabulary.groups[kept..].iter().map(|group| group.count()).sum();
+    let unseen = vocabulary.groups[kept..].iter().map(Group::count).sum();
     let merged = Some(vocabulary.merged()).filter(|groups| !groups.is_empty());
     let apart = Some(vocabulary.kept_apart()).filter(|groups| !groups.is_empty() && !options.exact);
     Ok(Fitted {

@@ -4,7 +4,8 @@ use pourback_core::{DType, NDArray};
 
 use super::{Options, Scale, Statistics};
 use crate::tanks::{
-    Arithmetic, Cast, CatToIndex, Clip, DatetimeToNum, DecimalToFloat, MakeFinite, ParseDatetime, ParseNumber,
+    Arithmetic, Cast, CatToIndex, Clip, DatetimeToNum, DecimalToFloat, MakeFinite, ParseDatetime,
+    ParseNumber, Precision,
 };
 use crate::{Graph, GraphBuilder, Result, Tube, Type};
 
@@ -60,13 +61,13 @@ pub(super) fn category(ids: CatToIndex) -> Result<Graph> {
 
 pub(super) fn number(
     parse: ParseNumber,
-    decimals: i16,
+    precision: Precision,
     scaling: &Scaling,
     options: &Options,
 ) -> Result<Graph> {
     let (mut builder, cells) = from_cells();
     let decimal: [Tube; 2] = builder.add("parse", parse, &[cells])?;
-    let [floats] = builder.add("float", DecimalToFloat { decimals }, &decimal)?;
+    let [floats] = builder.add("float", DecimalToFloat { precision }, &decimal)?;
     to_tensor(builder, floats, scaling, options)
 }
 
@@ -97,7 +98,7 @@ pub(super) fn boolean_from_words(digits: CatToIndex, options: &Options) -> Resul
 
 /// On the way back, clipping and rounding turn any score into 0 or 1.
 fn boolean(mut builder: GraphBuilder, decimal: [Tube; 2], options: &Options) -> Result<Graph> {
-    let [floats] = builder.add("float", DecimalToFloat { decimals: 0 }, &decimal)?;
+    let [floats] = builder.add("float", DecimalToFloat::with_decimals(0), &decimal)?;
     let [floats] = builder.add("clip", Clip { min: 0.0, max: 1.0 }, &[floats])?;
     to_tensor(builder, floats, &Scaling(Vec::new()), options)
 }

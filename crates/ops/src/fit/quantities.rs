@@ -6,7 +6,7 @@ use super::census::{Census, Class};
 use super::moments::Moments;
 use crate::interner::Tally;
 use crate::spelling::{Book, DateColumn, DatePattern, NumberColumn, NumberSpelling, Spelling, floats};
-use crate::tanks::DatetimeToNum;
+use crate::tanks::{DatetimeToNum, Precision};
 
 /// How a column's cells are usually written.
 #[derive(Debug, Clone)]
@@ -27,7 +27,7 @@ impl<S: Spelling + Default> Usage<S> {
             let infinite = census.numbers.infinite;
             match census.add(blank, count) {
                 Class::Missing => {
-                    missing = missing.filter(|&(_, most)| most >= count).or(Some((blank, count)))
+                    missing = missing.filter(|&(_, most)| most >= count).or(Some((blank, count)));
                 }
                 _ if census.numbers.infinite == infinite => stray = stray.or(Some(blank)),
                 _ => {}
@@ -81,6 +81,7 @@ pub(super) struct Numbers {
     /// Whether every value is 0 or 1.
     pub binary: bool,
     pub decimals: i16,
+    mantissa_decimals: Option<u8>,
     pub usage: Usage<NumberSpelling>,
 }
 
@@ -103,6 +104,7 @@ impl Numbers {
                 .chunks(64)
                 .all(|chunk| simd::fold(chunk, true, |all, value| all & is_binary(value))),
             decimals: column.decimals,
+            mantissa_decimals: column.mantissa_decimals,
             usage: Usage::of(&column.book, census),
         }
     }
@@ -111,7 +113,14 @@ impl Numbers {
         self.moments.merge(other.moments);
         self.binary &= other.binary;
         self.decimals = self.decimals.max(other.decimals);
+        self.mantissa_decimals = self.mantissa_decimals.max(other.mantissa_decimals);
         self.usage.merge(other.usage);
+    }
+
+    /// How numbers are rounded to be written in `spelling`.
+    pub fn precision(&self, spelling: &NumberSpelling) -> Precision {
+        let mantissa = self.mantissa_decimals.filter(|_| spelling.is_scientific());
+        mantissa.map_or(Precision::Decimals(self.decimals), Precision::MantissaDecimals)
     }
 }
 

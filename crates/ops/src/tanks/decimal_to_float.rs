@@ -9,25 +9,44 @@ use crate::{Back, Error, Fidelity, Forth, Operand, Ports, Result, Role, Tank, Ty
 /// The `f64` nearest to `digits` × 10<sup>−`scale`</sup>, or NaN for [`NO_NUMBER`](crate::spelling::NO_NUMBER).
 ///
 /// `scale` is one `i16` for all, or one for each. It is kept, and the estimate rounds to it: so `43.2`
-/// survives a trip through `f32`. Without it, the estimate rounds to `decimals`.
+/// survives a trip through `f32`. Without it, the estimate rounds to `precision`.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub struct DecimalToFloat {
-    /// How many decimals a decoded number has at most.
-    pub decimals: i16,
+    /// How a decoded number is rounded.
+    pub precision: Precision,
+}
+
+/// How much of a number is written.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Precision {
+    /// At most this many decimals.
+    Decimals(i16),
+    /// At most this many decimals after the first digit, as in scientific notation.
+    MantissaDecimals(u8),
 }
 
 impl DecimalToFloat {
+    /// A tank that decodes to `decimals` decimals.
+    pub fn with_decimals(decimals: i16) -> Self {
+        Self { precision: Precision::Decimals(decimals) }
+    }
+
     fn decode(&self, target: &NDArray) -> Result<Values> {
         let floats = target.values::<f64>()?;
-        let mut digits = floats::round(&floats, &[self.decimals]);
-        let mut scale = vec![self.decimals];
+        let decimals = if let Precision::Decimals(decimals) = self.precision { decimals } else { 0 };
+        let (mut digits, mut scale) = (floats::round(&floats, &[decimals]), vec![decimals]);
         for (row, (digits, &float)) in digits.iter_mut().zip(&*floats).enumerate() {
-            // So many digits would be noise, or overflow.
-            if digits.unsigned_abs() >= 1 << 53 && !float.is_nan() {
-                scale.resize(floats.len(), self.decimals);
-                Decimal { digits: *digits, scale: scale[row] } =
-                    Decimal::nearest(float.clamp(f64::MIN, f64::MAX), self.decimals);
-            }
+            let float = float.clamp(f64::MIN, f64::MAX);
+            let own = match self.precision {
+                _ if float.is_nan() => continue,
+                Precision::MantissaDecimals(decimals) => Decimal::with_mantissa(float, decimals),
+                // So many digits would be noise, or overflow.
+                _ if digits.unsigned_abs() >= 1 << 53 => Decimal::nearest(float, decimals),
+                _ => continue,
+            };
+            scale.resize(floats.len(), decimals);
+            (*digits, scale[row]) = (own.digits, own.scale);
         }
         let scale = if scale.len() == 1 { NDArray::from_vec(scale) } else { shaped(scale, target)? };
         arrays([shaped(digits, target)?, scale])

@@ -18,7 +18,7 @@ pub use cast::Cast;
 pub use cat_to_index::{CatToIndex, Missing};
 pub use clip::Clip;
 pub use datetime_to_num::DatetimeToNum;
-pub use decimal_to_float::DecimalToFloat;
+pub use decimal_to_float::{DecimalToFloat, Precision};
 pub use is_nan::IsNan;
 pub use make_finite::MakeFinite;
 pub use parse_datetime::ParseDatetime;

@@ -2,6 +2,7 @@
 
 use pourback_core::SharedText;
 use pourback_io::csv::{Dialect, Record, Records};
+use pourback_ops::fit::Class;
 
 /// In order of preference, for a file that two of them would split equally well. Commas are common in cells.
 const CANDIDATES: [u8; 4] = *b"\t;,|";
@@ -45,14 +46,18 @@ pub(super) fn guess(sample: &SharedText, newline: u8) -> Option<u8> {
             records.iter().filter(|record| !record.is_blank()).take(SAMPLE_RECORDS).collect();
         let (width, agreeing) = usual_width(filled.iter().filter(|record| record.width() > 1))?;
         let first = filled.first()?.width();
-        (first > 1 || 2 * agreeing > filled.len()).then_some((agreeing, first == width, delimiter))
+        // Of two that split equally well, one that sets a number or date free is likelier.
+        let last = filled.last()?;
+        let words = last.cells().take(SAMPLE_RECORDS).filter(|cell| Class::of(cell) == Class::Other).count();
+        let score = (agreeing, first == width, words < last.width(), delimiter);
+        (first > 1 || 2 * agreeing > filled.len()).then_some(score)
     };
     CANDIDATES
         .iter()
         .rev()
         .filter_map(score)
-        .max_by_key(|&(agreeing, starts_well, _)| (agreeing, starts_well))
-        .map(|best| best.2)
+        .max_by_key(|score| (score.0, score.1, score.2))
+        .map(|best| best.3)
 }
 
 /// The commonest width, the earliest on a tie, and how many records have it.

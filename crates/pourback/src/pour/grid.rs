@@ -42,37 +42,63 @@ impl<'a> Grid<'a> {
 
     /// Whether the cells below `row` include numbers or dates, and no words.
     fn has_values_below(&self, row: usize, column: usize) -> bool {
+        // The next rows may be part of the header too.
+        let row = row.max((DEEPEST_HEADER - 1).min(self.0.len().saturating_sub(3)));
         self.below(row, column).all(|cell| Class::of(cell) != Class::Other)
             && self.below(row, column).any(is_value)
     }
 
+    /// The numbers and dates in the first row that stand above others.
+    pub fn first_values(&self) -> Vec<&str> {
+        let like_the_rest =
+            |&(column, cell): &(usize, &Cow<'_, str>)| is_value(cell) && self.has_values_below(0, column);
+        self.0[0].iter().enumerate().filter(like_the_rest).map(|(_, cell)| cell.trim()).collect()
+    }
+
     /// Whether the first row is like the others, and not names that happen to be numbers, such as years.
     fn starts_with_data(&self) -> bool {
-        let is_like_the_rest = |(column, cell): (usize, &Cow<'_, str>)| match is_value(cell) {
-            true => self.has_values_below(0, column),
-            false => self.below(0, column).any(|other| other == cell),
-        };
-        if !self.0[0].iter().enumerate().all(is_like_the_rest) {
+        let (cells, values) = (&self.0[0], self.first_values());
+        let words = || (0..cells.len()).filter(|&column| Class::of(&cells[column]) == Class::Other);
+        let names_an_index = cells[0].is_empty() && self.below(0, 0).all(|cell| !cell.is_empty());
+        let has_stray_values = cells.iter().filter(|cell| is_value(cell)).count() > values.len();
+        if values.is_empty()
+            || has_stray_values
+            || names_an_index
+            || words().any(|column| self.has_values_below(0, column))
+        {
             return false;
         }
-        let values: Vec<&str> =
-            self.0[0].iter().map(|cell| cell.trim()).filter(|cell| is_value(cell)).collect();
-        let wholes: Option<Vec<i64>> = values.iter().map(|cell| cell.parse().ok()).collect();
-        let counts_up = wholes.is_some_and(|wholes| match wholes[..] {
-            [] | [0] => true,
-            [_] => false,
-            _ => wholes.windows(2).all(|pair| pair[0].checked_add(1) == Some(pair[1])),
-        });
-        !counts_up && (values.len() < 3 || !values.iter().all(|cell| Class::of(cell) == Class::Date))
+        if words().any(|column| self.below(0, column).any(|cell| cell == cells[column])) {
+            return true;
+        }
+        let Ok(numbers) = values.iter().map(|cell| cell.parse()).collect::<Result<Vec<f64>, _>>() else {
+            return values.len() < 3 || values.iter().any(|cell| Class::of(cell) != Class::Date);
+        };
+        let is_year = |number: f64| number.fract() == 0.0 && (1800.0..2200.0).contains(&number);
+        let has_years_below = || self.0[1].iter().any(|cell| cell.trim().parse().is_ok_and(is_year));
+        let are_years =
+            numbers.iter().all(|&number| is_year(number)) && (numbers.len() > 1 || !has_years_below());
+        let count_from_start = numbers.iter().zip(0..).all(|(&number, place)| number == f64::from(place));
+        let rise = numbers.is_sorted_by(|a, b| a < b);
+        let are_steps = numbers.len() >= 3
+            && (words().next().is_some() || numbers.windows(2).all(|pair| pair[1] == pair[0] + 1.0));
+        !(rise && (are_years || count_from_start || are_steps))
     }
 
     /// Whether a row has words where the rows below have numbers or dates, as units and second headers do.
     fn is_labels(&self, row: usize) -> bool {
+        // Measurements such as `<0.5` are no values, and no labels either.
+        let is_datum =
+            |cell: &str| is_value(cell.trim().trim_start_matches(['<', '>', '~'])) || cell.trim() == "None";
         let Some(cells) =
-            self.0.get(row).filter(|cells| cells.len() > 1 && !cells.iter().any(|cell| is_value(cell)))
+            self.0.get(row).filter(|cells| cells.len() > 1 && !cells.iter().any(|cell| is_datum(cell)))
         else {
             return false;
         };
+        // Below two rows of names, pandas puts the name of the index on a row of its own.
+        if row > 1 && self.0[0][0].is_empty() && cells[1..].iter().all(|cell| cell.is_empty()) {
+            return true;
+        }
         // A dash is the unit of a plain number.
         let is_word =
             |&column: &usize| cells[column].trim() == "-" || Class::of(&cells[column]) == Class::Other;

@@ -4,12 +4,12 @@ use std::io::Read;
 use std::ops::Range;
 
 use pourback_core::SharedText;
-use pourback_io::csv::{Block, BlockReader, Dialect, MAX_RECORD_BYTES, Record, Records};
+use pourback_io::csv::{BlockReader, Dialect, Record, Records};
 use pourback_ops::fit::Class;
 
 use super::delimiter::{self, SAMPLE_RECORDS};
 use super::grid::{Grid, is_value};
-use super::{Header, MAX_COLUMNS, PourOptions};
+use super::{Header, MAX_COLUMNS, PourOptions, sample, titles};
 use crate::{Error, ErrorKind, Result};
 
 const BYTE_ORDER_MARK: &str = "\u{feff}";
@@ -21,20 +21,34 @@ pub(super) struct Head {
     pub dialect: Dialect,
     pub names: Vec<String>,
     pub has_header: bool,
-    /// Whether it was a guess that there is no header.
-    pub assumed_no_header: bool,
-    /// The line of the names, and the lines around it that are not blank and were set aside.
+    /// What was guessed that may be wrong.
+    pub doubts: Vec<Doubt>,
+    /// The line of the names, or of the first record if there are none.
     pub line: u64,
-    pub set_aside: Vec<u64>,
+    /// The lines above the header that are not blank.
+    pub titles: Vec<u64>,
     /// The mean size of the first records.
     pub record_bytes: usize,
+}
+
+/// A guess about the header.
+#[derive(Debug)]
+pub(super) enum Doubt {
+    /// The first line looks like data.
+    NoHeader,
+    /// Some names are numbers, above columns of numbers.
+    NumbersAsNames,
+    /// These lines were taken for more rows of the header.
+    MoreRows(Vec<u64>),
+    /// The header is one name short, and the first column was taken for the names of the rows.
+    RowNames,
 }
 
 impl Head {
     /// Reads the head, and leaves `blocks` at the first record.
     pub fn read(blocks: &mut BlockReader<impl Read>, options: &PourOptions) -> Result<Self> {
         let skipped = if blocks.peek(3)? == BYTE_ORDER_MARK.as_bytes() { 3 } else { 0 };
-        let (sample, mut dialect) = sample(blocks, skipped, options)?;
+        let (sample, mut dialect) = sample::read(blocks, skipped, options)?;
         let announced = delimiter::announced(sample.as_str());
         let given = options.delimiter.or(announced);
         let mut records = Records::scan(sample.clone(), dialect, 1);
@@ -57,66 +71,48 @@ impl Head {
         }
         let has_header = !header.is_empty();
         let end = if has_header { lines.records[header.end - 1].range().end } else { first.range().start };
-        Ok(Self {
+        let line_of = |index: usize| lines.records[index].line();
+        let mut head = Self {
             text: blocks.take(skipped + end, dialect)?.into_text(dialect.newline)?.as_str().into(),
             dialect,
-            names: match has_header {
-                true => first.cells().map(String::from).collect(),
-                false => (1..=first.width()).map(|position| format!("column_{position}")).collect(),
-            },
+            names: (1..=first.width()).map(|position| format!("column_{position}")).collect(),
             has_header,
-            assumed_no_header: !has_header && options.header.is_none(),
+            doubts: Vec::new(),
+            line: first.line(),
+            titles: (0..header.start).map(line_of).collect(),
             record_bytes: lines.records.iter().map(|record| record.range().len()).sum::<usize>()
                 / lines.records.len(),
-            line: first.line(),
-            set_aside: (0..header.end)
-                .filter(|&index| index != names)
-                .map(|index| lines.records[index].line())
-                .collect(),
-        })
-    }
-}
-
-/// The first records of the file, enough of them to judge by, and the dialect that they seem to have.
-fn sample(
-    blocks: &mut BlockReader<impl Read>,
-    skipped: usize,
-    options: &PourOptions,
-) -> Result<(SharedText, Dialect)> {
-    const ENOUGH_RECORDS: usize = 12;
-    const ENOUGH_LINES: usize = 10_000;
-    let header_line = if let Some(Header::Line(line)) = options.header { line } else { 0 };
-    let mut len = 8 << 10;
-    loop {
-        let bytes = &blocks.peek(skipped + len)?[skipped..];
-        let (is_all, newline) = (bytes.len() < len, delimiter::newline(bytes));
-        let cut = if is_all {
-            bytes.len()
-        } else {
-            bytes.iter().rposition(|&byte| byte == newline).map_or(0, |at| at + 1)
         };
-        let text = Block { bytes: bytes[..cut].into(), first_line: 1, is_last: is_all }.into_text(newline)?;
-        let given = options.delimiter.or(delimiter::announced(text.as_str()));
-        let dialect = Dialect { delimiter: given.or_else(|| delimiter::guess(&text, newline)), newline };
-        let records = Records::scan(text.clone(), dialect, 1);
-        let filled = || records.iter().filter(|record| !record.is_blank());
-        let reaches_header = || {
-            filled().next().is_some()
-                && records.iter().next_back().is_some_and(|last| last.line() > header_line + 1)
-        };
-        let is_enough = (filled().nth(ENOUGH_RECORDS).is_some() || records.iter().len() > ENOUGH_LINES)
-            && reaches_header();
-        if is_all || is_enough || len > MAX_RECORD_BYTES {
-            // The last record may have been cut inside quotes.
-            let cut_open =
-                records.iter().next_back().filter(|last| !is_all && last.unclosed_quote().is_some());
-            let end = cut_open.map_or(cut, |last| last.range().start);
-            if end == 0 && !is_all {
-                return Err(pourback_io::Error::RecordTooLong { line: 1 }.into());
-            }
-            return Ok((SharedText::new(text.as_str()[..end].into())?, dialect));
+        if has_header {
+            head.names = first.cells().map(String::from).collect();
+            head.match_width(&lines.records[header.end..]);
         }
-        len = (4 * len).min(MAX_RECORD_BYTES + 1);
+        if options.header.is_none() {
+            let has_numbers = || !Grid::new(&lines.records[names..]).first_values().is_empty();
+            head.doubts.extend(match header.len() {
+                0 => Some(Doubt::NoHeader),
+                1 => has_numbers().then_some(Doubt::NumbersAsNames),
+                _ => Some(Doubt::MoreRows(header.filter(|&index| index != names).map(line_of).collect())),
+            });
+        }
+        Ok(head)
+    }
+
+    /// Allows for a trailing delimiter that only the header or only the records have, and for R's row names.
+    fn match_width(&mut self, records: &[Record<'_>]) {
+        let Some((width, agreeing)) = delimiter::usual_width(records.iter()) else { return };
+        let mut usual = records.iter().filter(|record| record.width() == width);
+        let is_like_r = self.text.trim_end().ends_with('"') || self.dialect.delimiter == Some(b'\t');
+        if width + 1 == self.names.len() && self.names[width].trim().is_empty() {
+            self.names.pop();
+        } else if width != self.names.len() + 1 {
+            // Any difference is reported with the record that has it.
+        } else if usual.all(|record| record.cells().last().is_some_and(|cell| cell.trim().is_empty())) {
+            self.names.push(String::new());
+        } else if is_like_r && agreeing == records.len() {
+            self.names.insert(0, String::new());
+            self.doubts.push(Doubt::RowNames);
+        }
     }
 }
 
@@ -167,34 +163,9 @@ impl<'a> Lines<'a> {
             Some(Header::Line(_)) => return (self.start..self.start + 1, self.start),
             None => {}
         }
-        let first = self.after_titles().unwrap_or(self.start);
+        let first = self.start + titles::count(&self.records[self.start..]).unwrap_or(0);
         let is_too_wide = self.records[first].width() > MAX_COLUMNS;
         let (depth, names) = if is_too_wide { (1, 0) } else { Grid::new(&self.records[first..]).header() };
         (first..first + depth, first + names)
-    }
-
-    /// The header, if only titles, comments and pairs such as `Exported,2024-05-01` stand above it.
-    fn after_titles(&self) -> Option<usize> {
-        let body = &self.records[self.start..];
-        let (width, _) = delimiter::usual_width(body.iter().filter(|record| record.width() > 1))?;
-        let filled = |record: &Record<'_>| record.cells().filter(|cell| !cell.trim().is_empty()).count();
-        let fullest = body.iter().filter(|record| record.width() == width).take(12).map(filled).max()?;
-        let is_comment = |record: &Record<'_>| {
-            record.width() != width && record.cells().next().is_some_and(|cell| cell.starts_with('#'))
-        };
-        let is_title = |record: &Record<'_>| match filled(record) {
-            _ if is_comment(record) => true,
-            cells if record.width() == width => cells <= 2 && 2 * cells <= fullest && fullest > 2,
-            cells => cells <= 2 && record.width() < width,
-        };
-        let header = body.iter().position(|record| !is_title(record)).filter(|&header| header > 0)?;
-        let (above, found) = (&body[header - 1], &body[header]);
-        let stands_apart = above.range().end < found.range().start;
-        // A header that is one name short is a fault, and not a title.
-        let may_be_header =
-            above.width() > 1 && above.width() + 1 == width && header == 1 && !is_comment(above);
-        let is_wordy = !found.cells().any(|cell| is_value(&cell));
-        (found.width() == width && (stands_apart || (is_wordy && !may_be_header)))
-            .then_some(self.start + header)
     }
 }

@@ -10,8 +10,10 @@ mod grid;
 mod header;
 mod notes;
 mod options;
+mod sample;
 mod spill;
 mod survey;
+mod titles;
 mod write;
 
 use std::fs::File;
@@ -83,7 +85,7 @@ pub fn pour(input: &Path, output: &Path, options: &PourOptions, backend: &dyn Ba
 
     let written = write::folder(&staged, &fit, &json, &manifest, &readings, &spill, backend).at(output)?;
     staged.commit().at(output)?;
-    summary.add_saturated(&fit, &written.saturated);
+    summary.add_tensors(&fit, totals.rows, &written.saturated);
     let report = Report::new(&fit, &manifest, written.residual_bytes);
     Ok(Summary { report, notes: summary.notes, warnings: summary.warnings })
 }

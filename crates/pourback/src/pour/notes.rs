@@ -3,7 +3,7 @@
 use pourback_ops::fit::{Fitted, Remark};
 use pourback_ops::spelling::{DateOrder, DecimalMark};
 
-use super::Head;
+use super::header::{Doubt, Head};
 use super::survey::Totals;
 use crate::Fit;
 
@@ -20,31 +20,37 @@ pub(super) struct Notes {
 impl Notes {
     pub fn about_table(head: &Head, totals: &Totals) -> Self {
         let mut all = Self::default();
-        if head.assumed_no_header {
-            let line = head.line;
-            all.warnings.push(format!(
+        let line = head.line;
+        if !head.titles.is_empty() {
+            all.notes.push(format!(
+                "set aside {} above the table; to choose the header, give --header-line",
+                lines(&head.titles)
+            ));
+        }
+        all.warnings.extend(head.doubts.iter().map(|doubt| match doubt {
+            Doubt::NoHeader => format!(
                 "line {line} looks like data, so there is no header; if it is one, give --header-line {line}"
-            ));
-        }
-        if !head.set_aside.is_empty() {
-            all.notes.push(format!(
-                "set aside {}, and took the table to start on line {}; to choose, give --header-line",
-                lines(&head.set_aside),
-                head.line
-            ));
-        }
+            ),
+            Doubt::NumbersAsNames => format!(
+                "line {line} was taken for the header, though it has numbers; if it is data, give --no-header"
+            ),
+            Doubt::MoreRows(more) => format!(
+                "set aside {} as part of the header on line {line}; to choose the header, give --header-line",
+                lines(more)
+            ),
+            Doubt::RowNames => format!(
+                "the header on line {line} is one name short, so the first column was taken for row names"
+            ),
+        }));
         if !totals.footer_lines.is_empty() {
-            all.notes.push(format!(
-                "set aside {}, as totals or remarks below the table",
-                lines(&totals.footer_lines)
+            let lines = lines(&totals.footer_lines);
+            all.warnings.push(format!(
+                "set aside {lines} as totals or remarks below the table; to keep such lines, give --no-footer"
             ));
         }
         let blank = totals.lines_set_aside - totals.footer_lines.len() as u64;
         if blank > 0 {
             all.notes.push(format!("set aside {}", counted(blank, "blank line", "blank lines")));
-        }
-        if totals.rows == 0 {
-            all.warnings.push("the table has no rows, so there are no tensors".into());
         }
         all
     }
@@ -90,7 +96,7 @@ impl Notes {
                     if *order == DateOrder::DayFirst { "day" } else { "month" }
                 )),
                 Remark::KeptApart(codes) => {
-                    warn(format!("these look alike, but stay apart as categories: {}", groups(codes)))
+                    warn(format!("these look alike, but stay apart as categories: {}", groups(codes)));
                 }
                 Remark::TooManyValues(limit) => {
                     warn(format!(
@@ -107,9 +113,21 @@ impl Notes {
         }
     }
 
-    pub fn add_saturated(&mut self, fit: &Fit, counts: &[u64]) {
+    pub fn add_tensors(&mut self, fit: &Fit, rows: u64, saturated: &[u64]) {
+        if fit.placement.tensors().next().is_none() {
+            self.warnings.push(match (rows, fit.columns.len()) {
+                (0, _) => "the table has no rows, so there are no tensors".into(),
+                (_, 1) => {
+                    "the only column is carried, so there are no tensors; to split it, give --delimiter"
+                        .into()
+                }
+                _ => {
+                    "every column is carried, so there are no tensors; to choose features, give --kind".into()
+                }
+            });
+        }
         for (index, (column, &count)) in
-            fit.columns.iter().zip(counts).enumerate().filter(|(_, (_, count))| **count > 0)
+            fit.columns.iter().zip(saturated).enumerate().filter(|(_, (_, count))| **count > 0)
         {
             let (column, values) = (label(index, &column.name), counted(count, "value is", "values are"));
             self.warnings.push(format!(

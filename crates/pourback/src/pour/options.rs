@@ -24,6 +24,8 @@ pub struct PourOptions {
     pub delimiter: Option<u8>,
     /// Where the names of the columns are.
     pub header: Option<Header>,
+    /// Whether totals, remarks and blank lines are looked for at the end of the file, and set aside.
+    pub footer: bool,
     /// The decimal mark.
     pub decimal: Option<DecimalMark>,
     /// The order of day and month.
@@ -45,6 +47,7 @@ impl Default for PourOptions {
             max_categories,
             delimiter: None,
             header: None,
+            footer: true,
             decimal: None,
             date_order: None,
             force: false,

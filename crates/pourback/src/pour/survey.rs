@@ -50,6 +50,7 @@ pub(super) struct Surveyor<'a> {
     columns: Vec<Options>,
     conventions: Conventions,
     block_bytes: usize,
+    finds_footer: bool,
 }
 
 impl<'a> Surveyor<'a> {
@@ -57,9 +58,14 @@ impl<'a> Surveyor<'a> {
         // A block should stay near the caches, but each column needs enough rows to repay its setup.
         let usual = (head.record_bytes << 12).clamp(512 << 10, 1 << 20);
         let block_bytes = options.block_bytes.unwrap_or((head.names.len() << 11).clamp(usual, 16 << 20));
-        let conventions =
-            Conventions::new(options.decimal, options.date_order, head.dialect.delimiter == Some(b';'));
-        Ok(Self { head, columns: options.for_columns(&head.names)?, conventions, block_bytes })
+        let conventions = Conventions::new(options.decimal, options.date_order, head.dialect.delimiter);
+        Ok(Self {
+            head,
+            columns: options.for_columns(&head.names)?,
+            conventions,
+            block_bytes,
+            finds_footer: options.footer,
+        })
     }
 
     /// Reads the file: parses and surveys each block, and spills it.
@@ -126,7 +132,7 @@ impl<'a> Surveyor<'a> {
             bytes: bytes as u64,
             lines_set_aside: table.lines_set_aside() as u64,
             footer_lines: footer.lines,
-            crlf_rows: table.count_line_ends(LineEnd::CrLf) as u64,
+            crlf_rows: (table.count_line_ends(LineEnd::CrLf) + table.count_line_ends(LineEnd::CrCrLf)) as u64,
             lf_rows: table.count_line_ends(LineEnd::Lf) as u64,
         };
         Ok((packer.finish(layout, text_checksum)?, surveys, totals))
@@ -135,7 +141,8 @@ impl<'a> Surveyor<'a> {
     fn table(&self, block: Block) -> Result<(Table, Footer)> {
         let (is_last, width) = (block.is_last, self.columns.len());
         let records = block.scan(self.head.dialect)?;
-        let footer = if is_last { Footer::find(&records, width) } else { Footer::default() };
+        let footer =
+            if is_last && self.finds_footer { Footer::find(&records, width) } else { Footer::default() };
         Ok((records.into_table(width, footer.records).map_err(|error| self.name_column(error))?, footer))
     }
 

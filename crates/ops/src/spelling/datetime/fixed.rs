@@ -2,7 +2,7 @@
 
 use pourback_core::Span;
 
-use super::civil::{Civil, nanos_per_step};
+use super::civil::{Civil, Part, nanos_per_step};
 use super::pattern::Field;
 use super::{DatePattern, Moment};
 
@@ -63,7 +63,8 @@ impl Fixed {
                 fixed.len += 1;
             }
         }
-        Some(fixed)
+        // A pattern without a day means the first, which is no run of zeros.
+        (fixed.parts[Part::Day as usize] < WIDTH).then_some(fixed)
     }
 
     /// What [`DatePattern::read`] gives, except that a cell near the end of `text` gives `None`.

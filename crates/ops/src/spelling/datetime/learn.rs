@@ -6,7 +6,7 @@ use super::{DateOrder, DatePattern, MONTHS};
 /// Longer cells are not looked at.
 const LONGEST: usize = 64;
 
-/// The pattern of `2021-03-04`, `3/4/21`, `04.03.2021`, `4 Mar 2021` or `March 4, 2021`, with any time after it.
+/// The pattern of `2021-03-04`, `3/4/21`, `04.03.2021`, `2021-03`, `4 Mar 2021` or `March 4, 2021`, with any time after it.
 pub(super) fn learn(cell: &str, order: DateOrder) -> Option<DatePattern> {
     if cell.len() > LONGEST {
         return None;
@@ -14,7 +14,14 @@ pub(super) fn learn(cell: &str, order: DateOrder) -> Option<DatePattern> {
     let mut cursor = Cursor(cell);
     let lead = cursor.run(|byte| byte.is_ascii_whitespace());
     let (first, first_gap) = (cursor.word()?, cursor.gap()?);
-    let (second, second_gap) = (cursor.word()?, cursor.gap()?);
+    let second = cursor.word()?;
+    if cursor.0.trim_ascii().is_empty() {
+        // Only this form of a month is sure not to be a code or a fraction.
+        let is_month =
+            first.len() == 4 && (first.starts_with("19") || first.starts_with("20")) && first_gap == "-";
+        return is_month.then(|| [lead, "%Y-%m", cursor.0].concat().parse().ok())?;
+    }
+    let second_gap = cursor.gap()?;
     let third = cursor.digits()?;
 
     // Two digits from 10 up look the same either way, so they are taken to be like the other field.
@@ -23,7 +30,7 @@ pub(super) fn learn(cell: &str, order: DateOrder) -> Option<DatePattern> {
     let day = |word| padded(word, "%d", "%-d");
     let month = |word| month_name(word).unwrap_or_else(|| padded(word, "%m", "%-m"));
     let year = if third.len() == 2 { "%y" } else { "%Y" };
-    let numeric = first_gap == second_gap && matches!(first_gap, "-" | "/" | ".");
+    let numeric = first_gap == second_gap && matches!(first_gap, "-" | "/" | "." | ". ");
     let fields = match (month_name(first), month_name(second)) {
         (Some(_), _) => [month(first), day(second), year],
         (None, name) if first.len() == 4 && (numeric || name.is_some()) => ["%Y", month(second), day(third)],

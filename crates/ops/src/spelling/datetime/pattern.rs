@@ -114,7 +114,7 @@ impl DatePattern {
 
     /// The instant that `cell` names in this pattern, and its day of the month.
     pub(super) fn read(&self, mut cell: &[u8]) -> Option<(Moment, u32)> {
-        let (mut civil, mut afternoon) = (Civil::default(), None);
+        let (mut civil, mut afternoon) = (Civil { parts: [0, 1, 0, 0, 0], ..Civil::default() }, None);
         for &(field, then) in &self.pieces {
             match field {
                 Field::Year => civil.year = read_digits(&mut cell, 4)?,
@@ -129,7 +129,7 @@ impl DatePattern {
                         read_part(&mut cell, padded).filter(|hour| (1..=12).contains(hour))? % 12;
                 }
                 Field::Fraction(digits) => {
-                    civil.nanos = read_digits(&mut cell, digits.into())? * nanos_per_step(digits)
+                    civil.nanos = read_digits(&mut cell, digits.into())? * nanos_per_step(digits);
                 }
                 Field::MonthName { long, capitals } => {
                     let names = |&month: &u32| {
@@ -177,7 +177,7 @@ impl Spelling for DatePattern {
                 Field::ClockHour { padded } => write_part(out, (hour + 11) % 12 + 1, padded),
                 Field::Fraction(digits) => write_digits(out, nanos / nanos_per_step(digits), digits.into()),
                 Field::MonthName { long, capitals } => {
-                    out.0.extend(month_name(parts[Part::Month as usize], long, capitals))
+                    out.0.extend(month_name(parts[Part::Month as usize], long, capitals));
                 }
                 Field::Meridiem { capitals } => out.push(meridiem(hour >= 12, capitals)),
                 Field::Nothing => {}
@@ -251,7 +251,7 @@ fn meridiem(afternoon: bool, capitals: bool) -> &'static [u8; 2] {
 
 /// The seconds ahead of UTC that the end of a cell gives: nothing, `Z`, ` UTC`, `+02`, `-0230` or `+05:45`.
 pub(super) fn zone_offset(zone: &str) -> Option<i32> {
-    let zone = zone.trim_ascii();
+    let zone = zone.trim_ascii().trim_end_matches(" UTC");
     let signed = ["Z", "z", "UTC", "GMT"].iter().find_map(|name| zone.strip_prefix(name)).unwrap_or(zone);
     let (sign, mut digits) = match signed.as_bytes() {
         [] => return Some(0),

@@ -4,7 +4,7 @@ use pourback_core::{Strings, simd};
 
 use super::lex::Lexed;
 use super::plain::{self, LONG_FROM, shape};
-use super::scale::{Shapes, count};
+use super::scale::{Shapes, count, most_decimals};
 use super::{Decimal, DecimalMark, NO_NUMBER, NumberEvidence, NumberSpelling, affixes};
 use crate::spelling::{Book, Out, Spelling};
 
@@ -17,8 +17,10 @@ pub(crate) struct NumberColumn {
     pub book: Book<NumberSpelling>,
     /// What the cells with a value say. The others are the book's blanks.
     pub evidence: NumberEvidence,
-    /// The most decimals that a cell has, leaving out the noise of long floats unless most cells are such.
+    /// The most decimals that a cell has, leaving out the noise of floats.
     pub decimals: i16,
+    /// The most decimals of a mantissa, if the cells are usually in scientific notation.
+    pub mantissa_decimals: Option<u8>,
     /// Whether `f64` is sure to hold all the digits exactly.
     pub is_short: bool,
 }
@@ -41,7 +43,15 @@ impl NumberColumn {
             }
         };
         let (book, evidence) = Default::default();
-        let mut column = Self { digits, scale: Vec::new(), book, evidence, decimals: 0, is_short: false };
+        let mut column = Self {
+            digits,
+            scale: Vec::new(),
+            book,
+            evidence,
+            decimals: 0,
+            mantissa_decimals: None,
+            is_short: false,
+        };
         let unusual = column.read_others(cells, mark, &mut shapes);
         let mut summary = Shapes::of(&shapes);
         column.weigh_usual(&shapes, &summary, mark, exponents.is_empty());
@@ -59,7 +69,7 @@ impl NumberColumn {
             if !unusual.is_empty() {
                 summary = Shapes::of(&shapes);
             }
-            column.decimals = summary.decimals_to_decode(&own_scales);
+
             column.is_short = own_scales.is_empty() && summary.stays_short();
             column.scale = summary.share_scale(&mut column.digits, &shapes, &own_scales);
         } else {
@@ -71,8 +81,10 @@ impl NumberColumn {
                 }
             });
             unusual.iter().for_each(|cell| column.scale[cell.row] = cell.value.scale);
-            column.decimals = simd::fold(&column.scale, 0, i16::max);
+
+            column.mantissa_decimals = Some(summary.most);
         }
+        column.decimals = most_decimals(&column.digits, &column.scale);
         column
     }
 

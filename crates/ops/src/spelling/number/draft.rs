@@ -19,7 +19,7 @@ const MOST_POWER: usize = 40;
 
 pub(super) fn write(spelling: &NumberSpelling, digits: &[i64], scale: &[i16], spans: &mut [Span]) -> Out {
     let sample = (0..digits.len()).step_by(digits.len() / 32 + 1).filter(|&row| digits[row] != NO_NUMBER);
-    let is_scientific = spelling.style.as_ref().is_some_and(|style| style.exponent.is_some());
+    let is_scientific = spelling.is_scientific();
     let needs_more = |&row: &usize, len: u32| {
         digits[row].unsigned_abs() >= 10u64.pow(len)
             || (!is_scientific && scale[row.min(scale.len() - 1)] >= len as i16)

@@ -68,6 +68,10 @@ impl NumberSpelling {
         Self { mark, min_decimals, style: None }
     }
 
+    pub(crate) fn is_scientific(&self) -> bool {
+        self.style.as_ref().is_some_and(|style| style.exponent.is_some())
+    }
+
     /// The decimal mark.
     pub fn mark(&self) -> DecimalMark {
         self.mark

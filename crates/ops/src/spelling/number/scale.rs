@@ -58,13 +58,6 @@ impl Shapes {
         self.short == self.count && self.most - self.fewest <= 3
     }
 
-    pub fn decimals_to_decode(&self, own_scales: &[(usize, i16)]) -> i16 {
-        if 2 * self.short >= self.count + own_scales.len() {
-            return self.most_short.into();
-        }
-        own_scales.iter().map(|&(_, scale)| scale).fold(self.most.into(), i16::max)
-    }
-
     /// Rescales `digits`, and gives their one scale, or else the scale of each.
     ///
     /// Long numbers, those with unusually many decimals and those in `own_scales` keep their own.
@@ -109,4 +102,22 @@ pub(super) fn count(bytes: &[u8], matches: impl Fn(u8) -> bool + Copy) -> usize 
     let in_chunk =
         |chunk| usize::from(simd::fold(chunk, 0u16, move |total, byte| total + u16::from(matches(byte))));
     bytes.chunks(u16::MAX.into()).map(in_chunk).sum()
+}
+
+/// The most decimals that a number has, leaving out the noise in floats such as `13.100000000000001`.
+pub(super) fn most_decimals(digits: &[i64], scale: &[i16]) -> i16 {
+    const FLOAT_DIGITS: u32 = 15;
+    let without_noise = |digits: u64, scale: i16| {
+        let extra = digits.checked_ilog10()?.checked_sub(FLOAT_DIGITS)? + 1;
+        let rounded = (digits + 10u64.pow(extra) / 2) / 10u64.pow(extra);
+        let zeros = (1..FLOAT_DIGITS).take_while(|&zeros| rounded.is_multiple_of(10u64.pow(zeros))).count();
+        (zeros >= 3).then(|| scale - extra as i16 - zeros as i16)
+    };
+    let mut most = if let [shared] = *scale { shared } else { 0 };
+    for (&digits, &scale) in digits.iter().zip(scale) {
+        if scale > most {
+            most = without_noise(digits.unsigned_abs(), scale).unwrap_or(scale).max(most);
+        }
+    }
+    most
 }
