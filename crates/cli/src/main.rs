@@ -9,7 +9,7 @@ use std::process::ExitCode;
 use clap::Parser;
 use pourback::ErrorKind;
 
-// Each block allocates and frees arrays of the same sizes, which this keeps at hand and glibc gives back.
+// Each column of a block takes dozens of short-lived arrays. With glibc, wide tables pour a quarter slower.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

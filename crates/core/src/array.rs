@@ -123,12 +123,16 @@ impl NDArray {
     }
 
     pub(crate) fn storage<T: Element>(&self) -> Result<&Storage<T>> {
-        T::unwrap(&self.0.data).ok_or(Error::WrongDType { expected: T::DTYPE, found: self.dtype() })
+        match T::unwrap(&self.0.data) {
+            Some(storage) => Ok(storage),
+            None => Err(Error::WrongDType { expected: T::DTYPE, found: self.dtype() }),
+        }
     }
 }
 
 pub(crate) fn vector<T>(values: Vec<T>) -> Storage<T> {
-    Storage::from_shape_vec(IxDyn(&[values.len()]), values).expect("a vector fills its own length")
+    // Working out the strides is much cheaper while the rank is known.
+    ndarray::ArcArray1::from_vec(values).into_dyn()
 }
 
 pub(crate) fn row_major<T: Element>(storage: &Storage<T>) -> Cow<'_, [T]> {

@@ -152,9 +152,10 @@ impl Tally {
         self.counts.len()
     }
 
+    /// Counts the string at `span` of `text` and gives its number, unless it is new.
     #[inline(always)]
-    pub fn contains(&self, text: &str, span: Span) -> bool {
-        self.strings.find(text, span).is_some()
+    pub fn add_if_known(&mut self, text: &str, span: Span) -> Option<usize> {
+        self.strings.find(text, span).inspect(|&id| self.counts[id] += 1)
     }
 
     /// Counts the string at `span` of `text`, and gives its number.

@@ -102,6 +102,12 @@ impl<S: Spelling> Book<S> {
         self.blank_codes.push(self.blanks.add(text, span, 1) as u32);
     }
 
+    /// Records a cell if it is a blank that has come before.
+    #[inline(always)]
+    pub fn repeat_blank(&mut self, text: &str, span: Span) -> bool {
+        self.blanks.add_if_known(text, span).inspect(|&code| self.blank_codes.push(code as u32)).is_some()
+    }
+
     /// The spelling that most cells have, and how many do.
     pub fn commonest(&self) -> Option<(S, u64)> {
         commonest(&self.entries, &self.codes, self.valued)

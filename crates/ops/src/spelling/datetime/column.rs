@@ -28,7 +28,10 @@ impl DateColumn {
         let mut earlier: Vec<Known> = Vec::new();
         for (ticks, &span) in ticks.iter_mut().zip(cells.spans()) {
             let mut found = current.as_ref().and_then(|known| known.read(text, span));
-            if found.is_none() && !book.blanks.contains(cells.text(), span) {
+            if found.is_none() {
+                if book.repeat_blank(cells.text(), span) {
+                    continue;
+                }
                 let recent = earlier.iter().rposition(|known| known.read(text, span).is_some());
                 let next = recent
                     .map(|place| earlier.remove(place))

@@ -97,19 +97,18 @@ impl NumberColumn {
         shapes: &mut [u8],
     ) -> Vec<Unusual<'a>> {
         let mut unusual = Vec::new();
-        let others: Vec<usize> = memchr::memchr_iter(shape::OTHER, shapes).collect();
-        for row in others {
+        for row in plain::others(shapes) {
             let span = cells.spans()[row];
-            if !self.book.blanks.contains(cells.text(), span)
-                && let Some(lexed @ Lexed { value: Some(value), .. }) = Lexed::new(cells.at(row), mark)
-            {
+            if self.book.repeat_blank(cells.text(), span) {
+                (self.digits[row], shapes[row]) = (NO_NUMBER, shape::BLANK);
+            } else if let Some(lexed @ Lexed { value: Some(value), .. }) = Lexed::new(cells.at(row), mark) {
                 self.evidence.add_lexed(&lexed, 1);
                 self.digits[row] = value.digits;
                 unusual.push(Unusual { row, value, lexed });
-                continue;
+            } else {
+                (self.digits[row], shapes[row]) = (NO_NUMBER, shape::BLANK);
+                self.book.push_blank(cells.text(), span);
             }
-            (self.digits[row], shapes[row]) = (NO_NUMBER, shape::BLANK);
-            self.book.push_blank(cells.text(), span);
         }
         unusual
     }

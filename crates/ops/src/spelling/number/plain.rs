@@ -44,8 +44,8 @@ pub(super) fn read_all(text: &[u8], cells: &[Span], mark: DecimalMark) -> (Vec<i
         (true, false) => (2, read_batches::<2>(text, cells, mark)),
         (true, true) => return read_batches::<MOST_WORDS>(text, cells, mark),
     };
-    let long: Vec<usize> =
-        memchr::memchr_iter(shape::OTHER, &shapes).filter(|&row| cells[row].len() > 8 * words).collect();
+    let mut long = others(&shapes);
+    long.retain(|&row| cells[row].len() > 8 * words);
     if !long.is_empty() {
         let again =
             read_batches::<MOST_WORDS>(text, &long.iter().map(|&row| cells[row]).collect::<Vec<_>>(), mark);
@@ -54,6 +54,21 @@ pub(super) fn read_all(text: &[u8], cells: &[Span], mark: DecimalMark) -> (Vec<i
         }
     }
     (digits, shapes)
+}
+
+/// The rows whose shape is [`shape::OTHER`].
+pub(super) fn others(shapes: &[u8]) -> Vec<usize> {
+    let mut rows = Vec::new();
+    let (chunks, rest) = shapes.as_chunks::<32>();
+    vectorized!(simd => for (start, chunk) in (0..).step_by(32).zip(chunks) {
+        let mut found = u8x32::from_slice(simd, chunk).simd_eq(shape::OTHER).to_bitmask();
+        while found != 0 {
+            rows.push(start + found.trailing_zeros() as usize);
+            found &= found - 1;
+        }
+    });
+    rows.extend((shapes.len() - rest.len()..shapes.len()).filter(|&row| shapes[row] == shape::OTHER));
+    rows
 }
 
 fn read_batches<const WORDS: usize>(text: &[u8], cells: &[Span], mark: DecimalMark) -> (Vec<i64>, Vec<u8>) {

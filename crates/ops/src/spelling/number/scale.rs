@@ -115,7 +115,15 @@ pub(super) fn most_decimals(digits: &[i64], scale: &[i16]) -> i16 {
     };
     let mut most = if let [shared] = *scale { shared } else { 0 };
     for (&digits, &scale) in digits.iter().zip(scale) {
-        if scale > most {
+        // Most noise is a few units away from a number that has no more decimals than those seen.
+        let is_known_noise = || {
+            10u64.checked_pow(scale.abs_diff(most).into()).is_some_and(|step| {
+                digits.unsigned_abs() >= 10u64.pow(FLOAT_DIGITS)
+                    && step > 1_000
+                    && (digits.unsigned_abs() + 5) % step < 10
+            })
+        };
+        if scale > most && !is_known_noise() {
             most = without_noise(digits.unsigned_abs(), scale).unwrap_or(scale).max(most);
         }
     }
