@@ -38,23 +38,31 @@ struct Measured {
 impl Bench {
     pub fn run(&self) -> Result<()> {
         crate::run(&mut cargo("build --release --locked --package pourback-cli"))?;
-        let home =
-            PathBuf::from(output(Command::new("bash").arg(root().join(&self.peers).join("setup")))?.trim());
-        let all = INSTALLED.into_iter().chain(tables::ALL.map(|table| table.name)).map(String::from);
+        let setup = root().join(&self.peers).join("setup");
+        let home = match setup.exists() {
+            true => Some(PathBuf::from(output(Command::new("bash").arg(&setup))?.trim())),
+            false => None,
+        };
+        if home.is_none() {
+            eprintln!("There is no {}, so pourback is timed alone, on generated tables.", setup.display());
+        }
+        let installed = INSTALLED.into_iter().filter(|_| home.is_some());
+        let all = installed.chain(tables::ALL.map(|table| table.name)).map(String::from);
         println!("| Table | MB | Job | pourback | Polars | Ratio | Peak MB | Not tensors |");
         println!("| --- | ---: | --- | ---: | ---: | ---: | ---: | ---: |");
         for name in if self.tables.is_empty() { all.collect() } else { self.tables.clone() } {
-            let csv = match tables::ALL.iter().find(|table| table.name == name) {
-                Some(table) => table.file_in(&target_dir()?.join("bench-tables"))?,
-                None if INSTALLED.contains(&&*name) => home.join(format!("data/{name}.csv")),
-                None => PathBuf::from(&name),
+            let csv = match (tables::ALL.iter().find(|table| table.name == name), &home) {
+                (Some(table), _) => table.file_in(&target_dir()?.join("bench-tables"))?,
+                (None, Some(home)) if INSTALLED.contains(&&*name) => home.join(format!("data/{name}.csv")),
+                _ => PathBuf::from(&name),
             };
-            self.table(&name, &csv, &home).with_context(|| format!("with {}", csv.display()))?;
+            let peer_home = home.as_deref().filter(|_| !self.alone);
+            self.table(&name, &csv, peer_home).with_context(|| format!("with {}", csv.display()))?;
         }
         Ok(())
     }
 
-    fn table(&self, name: &str, csv: &Path, home: &Path) -> Result<()> {
+    fn table(&self, name: &str, csv: &Path, peer_home: Option<&Path>) -> Result<()> {
         // The peer writes to the temporary folder too.
         let scratch = tempfile::tempdir()?;
         let (folder, back) = (scratch.path().join("out"), scratch.path().join("back.csv"));
@@ -70,7 +78,7 @@ impl Bench {
         for (job, peer_job, ours, share) in
             [("pour", "table", pour, format!("{:.2}%", 100.0 * share)), ("pump", "back", pump, String::new())]
         {
-            let (polars, ratio) = match (!self.alone).then(|| self.polars(peer_job, csv, home)).transpose()? {
+            let (polars, ratio) = match peer_home.map(|home| self.polars(peer_job, csv, home)).transpose()? {
                 Some(polars) => (format!("{polars:.4} s"), format!("{:.1}x", polars / ours.seconds)),
                 None => Default::default(),
             };

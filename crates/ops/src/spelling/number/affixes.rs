@@ -1,6 +1,6 @@
 //! Takes a column's usual style off its cells, so that `$12.50`, ` 7` and `1.5e-03` are read as plain numbers.
 
-use pourback_core::{Span, Strings, simd};
+use pourback_core::{Span, Strings, vectorized};
 
 use super::lex::Lexed;
 use super::plain::{self, shape};
@@ -58,30 +58,35 @@ pub(super) fn read_all(
 /// Shortens each span to its mantissa, and gives the powers of ten.
 ///
 /// A span becomes empty unless its power has at most two digits and is written as `style` would write it.
-fn strip_exponents(text: &[u8], spans: &mut Vec<Span>, style: Exponent) -> Vec<i16> {
+fn strip_exponents(text: &[u8], spans: &mut [Span], style: Exponent) -> Vec<i16> {
     let last_four =
-        |span: Span| text[..span.end as usize].last_chunk().map_or(0, |&bytes| u32::from_be_bytes(bytes));
-    let (letter, plus, min_digits) = (u32::from(style.letter()), style.plus, u32::from(style.min_digits));
-    // Each exponent's length in bytes, or 0, and below that its power.
-    let read = simd::map(&simd::map(spans, last_four), move |tail| {
-        let digit = |place: u32| (tail >> (8 * place) & 0xff).wrapping_sub(b'0'.into());
-        let digits = 1 + u32::from(digit(1) < 10);
-        let power = digit(0).wrapping_add(if digits == 2 { digit(1).wrapping_mul(10) } else { 0 });
-        let before = tail >> (8 * digits);
-        let (negative, positive) = (before as u8 == b'-', before as u8 == b'+');
-        let signs = u32::from(negative | positive);
-        let right_sign = (negative & (power > 0)) | (!negative & (positive == plus));
-        let right_digits = (digit(0) < 10) & (digits == min_digits.max(1 + u32::from(power > 9)));
-        let len = if right_sign & right_digits & (before >> (8 * signs) & 0xff == letter) {
-            1 + signs + digits
-        } else {
-            0
-        };
-        len << 16 | (if negative { power.wrapping_neg() } else { power }) & 0xffff
+        |span: &Span| text[..span.end as usize].last_chunk().map_or(0, |&bytes| u32::from_be_bytes(bytes));
+    let mut read: Vec<u32> = spans.iter().map(last_four).collect();
+    // A loop over words of one width is what the compiler vectorises.
+    vectorized!(for word in &mut read {
+        let (len, power) = read_exponent(*word, style);
+        *word = len << 16 | u32::from(power as u16);
     });
-    *spans = simd::zip(spans, &read, |span, read| {
-        let len = read >> 16;
-        Span { end: if len > 0 { span.end.wrapping_sub(len).max(span.start) } else { span.start }, ..span }
-    });
-    simd::map(&read, |read| read as i16)
+    for (span, &word) in spans.iter_mut().zip(&read) {
+        span.end =
+            if word >> 16 > 0 { span.end.wrapping_sub(word >> 16).max(span.start) } else { span.start };
+    }
+    read.into_iter().map(|word| word as i16).collect()
+}
+
+/// The length, or 0, and the power of the exponent that ends with the last four bytes of a cell.
+#[inline(always)]
+fn read_exponent(tail: u32, style: Exponent) -> (u32, i16) {
+    let (ones, tens) =
+        ((tail & 0xff).wrapping_sub(b'0'.into()), (tail >> 8 & 0xff).wrapping_sub(b'0'.into()));
+    let digits = 1 + u32::from(tens < 10);
+    let power = ones.wrapping_add(if tens < 10 { 10 * tens } else { 0 });
+    let before = tail >> (8 * digits);
+    let (negative, positive) = (before & 0xff == u32::from(b'-'), before & 0xff == u32::from(b'+'));
+    let signs = u32::from(negative | positive);
+    let right_sign = (negative & (power > 0)) | (!negative & (positive == style.plus));
+    let right_digits = (ones < 10) & (digits == u32::from(style.min_digits).max(1 + u32::from(power > 9)));
+    let right_letter = before >> (8 * signs) & 0xff == u32::from(style.letter());
+    let len = if right_sign & right_digits & right_letter { 1 + signs + digits } else { 0 };
+    (len, if negative { power.wrapping_neg() } else { power } as i16)
 }

@@ -121,6 +121,11 @@ struct Batch<const WORDS: usize> {
 impl Draft<'_> {
     /// With a style, each slot has another word on each side for the affixes.
     fn write<const WORDS: usize, const STYLED: bool>(self, spans: &mut [Span]) -> Out {
+        vectorized!(simd => self.write_with::<_, WORDS, STYLED>(simd, spans))
+    }
+
+    #[inline(always)]
+    fn write_with<S: Simd, const WORDS: usize, const STYLED: bool>(self, simd: S, spans: &mut [Span]) -> Out {
         let margin = usize::from(STYLED);
         let stride = 1 + WORDS + 2 * margin;
         let mut out = Out::for_draft(8 * stride * spans.len());
@@ -133,7 +138,7 @@ impl Draft<'_> {
             bounds: [0; BATCH],
         };
         let mut slots = [[0; 8]; 6 * BATCH];
-        vectorized!(simd => for (index, (spans, digits)) in spans.chunks_mut(BATCH).zip(self.digits.chunks(BATCH)).enumerate() {
+        for (index, (spans, digits)) in spans.chunks_mut(BATCH).zip(self.digits.chunks(BATCH)).enumerate() {
             for (lane, &digits) in (0..BATCH).zip(digits) {
                 let groups = split::<WORDS>(digits.unsigned_abs());
                 (0..WORDS).for_each(|word| batch.words[word][lane] = groups[word]);
@@ -142,7 +147,11 @@ impl Draft<'_> {
             match self.scale {
                 [_] if !STYLED => {}
                 [_] => batch.powers = powers,
-                scales => batch.powers.iter_mut().zip(&scales[index * BATCH..]).for_each(|(power, &scale)| *power = scale.into()),
+                scales => batch
+                    .powers
+                    .iter_mut()
+                    .zip(&scales[index * BATCH..])
+                    .for_each(|(power, &scale)| *power = scale.into()),
             }
             for lane in (0..BATCH).step_by(LANES) {
                 self.lay_out::<_, WORDS, STYLED>(simd, &mut batch, lane);
@@ -161,7 +170,7 @@ impl Draft<'_> {
                 self.add_affixes(&batch, spans, slots.as_flattened_mut(), out.0.len());
             }
             out.0.extend_from_slice(slots[..stride * spans.len()].as_flattened());
-        });
+        }
         out
     }
 
@@ -212,18 +221,28 @@ impl Draft<'_> {
         (bounds & !unfit.to_vector().cast_unsigned()).store_slice(&mut batch.bounds[lanes.clone()]);
 
         let zero = u64x4::splat(simd, 0);
-        for index in 0..=WORDS {
-            let (word, next) = (
-                if index == 0 { zero } else { words[index - 1] },
-                if index == WORDS { zero } else { words[index] },
-            );
-            let (here, moved) = (positions(simd, index), (word >> 8 | next << 56).bitcast::<u8x32<S>>());
-            let text = here.cast_signed().simd_lt(mark.cast_signed()).select(moved, word.bitcast()) | b'0';
-            let text = here.simd_eq(mark).select(u8x32::splat(simd, self.mark), text);
-            let text = here.cast_signed().simd_lt(start.cast_signed()).select(u8x32::splat(simd, b'-'), text);
-            let to = if index == 0 { &mut batch.leads } else { &mut batch.words[index - 1] };
-            text.bitcast::<u64x4<S>>().store_slice(&mut to[lanes.clone()]);
+        self.text(zero, words[0], 0, start, mark).store_slice(&mut batch.leads[lanes.clone()]);
+        for (index, to) in batch.words.iter_mut().enumerate() {
+            let next = if index + 1 < WORDS { words[index + 1] } else { zero };
+            self.text(words[index], next, 1 + index, start, mark).store_slice(&mut to[lanes.clone()]);
         }
+    }
+
+    /// The text of the word at `index` in each slot, from its digits and those of the `next`.
+    #[inline(always)]
+    fn text<S: Simd>(
+        self,
+        word: u64x4<S>,
+        next: u64x4<S>,
+        index: usize,
+        start: u8x32<S>,
+        mark: u8x32<S>,
+    ) -> u64x4<S> {
+        let (simd, moved) = (word.simd, (word >> 8 | next << 56).bitcast::<u8x32<S>>());
+        let here = positions(simd, index).cast_signed();
+        let text = here.simd_lt(mark.cast_signed()).select(moved, word.bitcast()) | b'0';
+        let text = here.simd_eq(mark.cast_signed()).select(u8x32::splat(simd, self.mark), text);
+        here.simd_lt(start.cast_signed()).select(u8x32::splat(simd, b'-'), text).bitcast()
     }
 
     /// `text` starts at offset `base` of what the spans point into.

@@ -87,7 +87,8 @@ fn powers(scale: &[i16], len: usize, table: &[f64], otherwise: f64) -> Vec<f64> 
     let mut padded = [otherwise; 32];
     padded[..table.len()].copy_from_slice(table);
     let power = |scale: i16| padded[usize::from((scale as u16).min(31))];
-    if let [scale] = *scale { vec![power(scale); len] } else { simd::map(scale, power) }
+    // A vector gather is slower than this plain loop.
+    if let [scale] = *scale { vec![power(scale); len] } else { scale.iter().copied().map(power).collect() }
 }
 
 #[inline(always)]
