@@ -22,7 +22,8 @@ pub(super) fn count(body: &[Record<'_>]) -> Option<usize> {
     let (above, found) = (&body[header - 1], &body[header]);
     let stands_apart = above.range().end < found.range().start;
     // A header that is one name short is a fault, and not a title.
-    let may_be_header = above.width() > 1 && above.width() + 1 == width && header == 1 && !is_comment(above);
+    let may_be_header = above.width() > 1 && above.width() + 1 == width && header == 1;
     let is_wordy = !found.cells().any(|cell| is_value(&cell));
-    (found.width() == width && (stands_apart || (is_wordy && !may_be_header))).then_some(header)
+    (found.width() == width && (stands_apart || is_comment(above) || (is_wordy && !may_be_header)))
+        .then_some(header)
 }
