@@ -1,0 +1,5 @@
+//! Tests of the public interface.
+
+mod arrays;
+mod casts;
+mod pipeline;

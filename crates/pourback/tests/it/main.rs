@@ -1,0 +1,105 @@
+//! Tests of the public interface.
+
+mod damage;
+mod decode;
+mod files;
+mod hard_tables;
+mod output;
+mod round_trip;
+mod stored;
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+
+use pourback::{DType, Folder, Kind, PourOptions, Result, Serial, Summary};
+use pourback_core::NDArray;
+use pourback_io::npy;
+use tempfile::TempDir;
+
+fn fixture(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests").join(path)
+}
+
+fn hard_table(name: &str) -> Vec<u8> {
+    fs::read(fixture(&format!("tables/{name}.csv"))).unwrap()
+}
+
+/// A table that has been poured into a temporary folder, and has been seen to pump back.
+#[derive(Debug)]
+struct Poured {
+    scratch: TempDir,
+    summary: Summary,
+}
+
+impl Poured {
+    fn new(text: impl AsRef<[u8]>) -> Self {
+        Self::with(text, &PourOptions::default()).unwrap()
+    }
+
+    fn with(text: impl AsRef<[u8]>, options: &PourOptions) -> Result<Self> {
+        let scratch = tempfile::tempdir().unwrap();
+        let input = scratch.path().join("in.csv");
+        fs::write(&input, &text).unwrap();
+        let summary = pourback::pour(&input, &scratch.path().join("out"), options, &Serial)?;
+        let poured = Self { scratch, summary };
+        assert_eq!(String::from_utf8(pump(&poured.folder()).unwrap()).unwrap().as_bytes(), text.as_ref());
+        Ok(poured)
+    }
+
+    fn folder(&self) -> PathBuf {
+        self.scratch.path().join("out")
+    }
+
+    fn kinds(&self) -> Vec<Kind> {
+        self.summary.report.columns.iter().map(|column| column.kind).collect()
+    }
+
+    fn tensor(&self, file_name: &str) -> NDArray {
+        let mut reader = npy::Reader::new(File::open(self.folder().join(file_name)).unwrap()).unwrap();
+        reader.rows(0..reader.shape()[0]).unwrap()
+    }
+
+    /// A column's values in its tensor, with NaN for missing numbers.
+    fn values(&self, column: usize) -> Vec<f64> {
+        let column = &self.summary.report.columns[column];
+        let read = |file_name| -> Vec<f64> {
+            self.tensor(file_name).to_columns().unwrap()[column.index.unwrap()]
+                .cast(DType::F64)
+                .unwrap()
+                .values()
+                .unwrap()
+                .into()
+        };
+        let mut values = read(column.tensor.unwrap().file_name());
+        if column.kind != Kind::Category {
+            for (value, _) in
+                values.iter_mut().zip(read("missing.npy")).filter(|&(_, missing)| missing == 1.0)
+            {
+                assert_eq!(std::mem::replace(value, f64::NAN), 0.0);
+            }
+        }
+        values
+    }
+
+    /// Writes an array beside the folder.
+    fn save(&self, name: &str, array: &NDArray) -> PathBuf {
+        let path = self.scratch.path().join(name);
+        let shape: Vec<u64> = array.shape().iter().map(|&extent| extent as u64).collect();
+        npy::Writer::new(File::create(&path).unwrap(), array.dtype(), &shape).unwrap().write(array).unwrap();
+        path
+    }
+}
+
+fn pump(folder: &Path) -> Result<Vec<u8>> {
+    let mut text = Vec::new();
+    Folder::open(folder)?.pump(&mut text, &Serial)?;
+    Ok(text)
+}
+
+/// The name and the bytes of each file.
+fn contents(folder: &Path) -> std::collections::BTreeMap<String, Vec<u8>> {
+    let entries = fs::read_dir(folder).unwrap().map(Result::unwrap);
+    entries
+        .map(|entry| (entry.file_name().into_string().unwrap(), fs::read(entry.path()).unwrap_or_default()))
+        .collect()
+}
