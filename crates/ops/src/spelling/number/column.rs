@@ -69,7 +69,6 @@ impl NumberColumn {
             if !unusual.is_empty() {
                 summary = Shapes::of(&shapes);
             }
-
             column.is_short = own_scales.is_empty() && summary.stays_short();
             column.scale = summary.share_scale(&mut column.digits, &shapes, &own_scales);
         } else {
@@ -81,7 +80,6 @@ impl NumberColumn {
                 }
             });
             unusual.iter().for_each(|cell| column.scale[cell.row] = cell.value.scale);
-
             column.mantissa_decimals = Some(summary.most);
         }
         column.decimals = most_decimals(&column.digits, &column.scale);
@@ -93,7 +91,6 @@ impl NumberColumn {
         &mut self,
         cells: &Strings<'a>,
         mark: DecimalMark,
-
         shapes: &mut [u8],
     ) -> Vec<Unusual<'a>> {
         let mut unusual = Vec::new();
