@@ -108,6 +108,10 @@ impl<'a> Grid<'a> {
         let words: HashSet<_> =
             labels.iter().map(|&column| cells[column].trim()).filter(|&word| word != "-").collect();
         let is_bracketed = |&column: &usize| cells[column].trim().starts_with(['(', '[']);
-        words.len() > 1 || (!labels.is_empty() && (others.is_empty() || labels.iter().all(is_bracketed)))
+        // The name of a group of columns stands above only the first of them.
+        let fills_gaps = self.0[row - 1][1..].iter().any(|cell| cell.is_empty())
+            && labels.len() + others.len() == cells.len();
+        words.len() > 1
+            || (!labels.is_empty() && (others.is_empty() || fills_gaps || labels.iter().all(is_bracketed)))
     }
 }

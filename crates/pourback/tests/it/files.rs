@@ -102,6 +102,12 @@ fn the_headers_of_pandas_and_r_are_read() {
 }
 
 #[test]
+fn names_below_their_groups_are_found_with_one_column_of_numbers() {
+    let report = Poured::new("Parcel,,Load\nid,note,kg\np1,wet,1.5\np2,dry,2\np3,dry,4\n").summary.report;
+    assert_eq!((report.rows, &*report.columns[2].name), (3, "kg"));
+}
+
+#[test]
 fn totals_may_be_kept() {
     let poured =
         Poured::with("a,n\nx,2\nTotal,2\n", &PourOptions { footer: false, ..PourOptions::default() });
