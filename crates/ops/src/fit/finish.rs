@@ -152,7 +152,7 @@ fn category(vocabulary: &Vocabulary<'_>, options: &Options) -> Result<Fitted> {
     let graph = graphs::category(vocabulary.to_ids(kept)?)?;
     let unseen = vocabulary.groups[kept..].iter().map(Group::count).sum();
     let merged = Some(vocabulary.merged()).filter(|groups| !groups.is_empty());
-    let apart = Some(vocabulary.kept_apart()).filter(|groups| !groups.is_empty() && !options.exact);
+    let apart = (!options.exact).then(|| vocabulary.kept_apart()).filter(|groups| !groups.is_empty());
     Ok(Fitted {
         column: Column {
             distinct: Some(distinct),

@@ -215,7 +215,7 @@ fn write_coded<S: Spelling>(
         }
         row += 1;
     }
-    let text = String::from_utf8(out.into_bytes()).map_err(|_| Error::WrongResidual)?;
+    let text = String::from_utf8(out.0).map_err(|_| Error::WrongResidual)?;
     Ok(NDArray::from_spans(SharedText::new(text)?, spans)?)
 }
 

@@ -35,8 +35,4 @@ impl Out {
         write(self);
         self.0 == cell.as_bytes()
     }
-
-    pub fn into_bytes(self) -> Vec<u8> {
-        self.0
-    }
 }

@@ -75,7 +75,10 @@ impl Head {
         let mut head = Self {
             text: blocks.take(skipped + end, dialect)?.into_text(dialect.newline)?.as_str().into(),
             dialect,
-            names: (1..=first.width()).map(|position| format!("column_{position}")).collect(),
+            names: match has_header {
+                true => first.cells().map(String::from).collect(),
+                false => (1..=first.width()).map(|position| format!("column_{position}")).collect(),
+            },
             has_header,
             doubts: Vec::new(),
             line: first.line(),
@@ -84,7 +87,6 @@ impl Head {
                 / lines.records.len(),
         };
         if has_header {
-            head.names = first.cells().map(String::from).collect();
             head.match_width(&lines.records[header.end..]);
         }
         if options.header.is_none() {

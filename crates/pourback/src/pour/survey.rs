@@ -55,9 +55,7 @@ pub(super) struct Surveyor<'a> {
 
 impl<'a> Surveyor<'a> {
     pub fn new(head: &'a Head, options: &PourOptions) -> Result<Self> {
-        // A block should stay near the caches, but each column needs enough rows to repay its setup.
-        let usual = (head.record_bytes << 12).clamp(512 << 10, 1 << 20);
-        let block_bytes = options.block_bytes.unwrap_or((head.names.len() << 11).clamp(usual, 16 << 20));
+        let block_bytes = options.block_bytes.unwrap_or_else(|| block_bytes(head));
         let conventions = Conventions::new(options.decimal, options.date_order, head.dialect.delimiter);
         Ok(Self {
             head,
@@ -78,11 +76,9 @@ impl<'a> Surveyor<'a> {
         // The first block is small, because the other threads wait for the guesses that it gives.
         let mut first = blocks.next_block(self.block_bytes / 8, self.head.dialect)?;
         let guesses = first.clone().map(|block| self.guess(block)).transpose()?.unwrap_or_default();
-        let read = || {
-            first.take().map_or_else(
-                || Ok(blocks.next_block(self.block_bytes, self.head.dialect)?),
-                |first| Ok(Some(first)),
-            )
+        let read = || match first.take() {
+            Some(first) => Ok(Some(first)),
+            None => Ok(blocks.next_block(self.block_bytes, self.head.dialect)?),
         };
 
         let (mut surveys, mut totals) = (vec![Survey::default(); self.columns.len()], Totals::default());
@@ -183,6 +179,14 @@ impl<'a> Surveyor<'a> {
         let named = surveys.iter().zip(&self.head.names).zip(&self.columns);
         named.map(|((survey, name), options)| Ok(survey.finish(name, options, &conventions)?)).collect()
     }
+}
+
+/// A block should stay near the caches, but each column needs enough rows to repay its setup.
+fn block_bytes(head: &Head) -> usize {
+    const WANTED_ROWS: usize = 4096;
+    const LEAST_COLUMN_BYTES: usize = 2048;
+    let usual = (head.record_bytes * WANTED_ROWS).clamp(512 << 10, 1 << 20);
+    (head.names.len() * LEAST_COLUMN_BYTES).clamp(usual, 16 << 20)
 }
 
 fn survey_again(mut block: BlockUnpacker<'_>, readings: &[Option<Reading>]) -> Result<Vec<(usize, Survey)>> {
