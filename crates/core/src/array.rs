@@ -1,81 +1,36 @@
+//! The array type, and access to its elements.
+
 use std::borrow::Cow;
-use std::fmt;
 use std::sync::Arc;
 
-use ndarray::{ArrayD, ArrayViewD, IxDyn};
-
-use crate::element::{Data, Storage, with_storage};
-use crate::{DType, Element, Error, Number, Result, SharedText, TimeUnit, dispatch};
-
-/// The most axes that an array may have.
-pub const MAX_RANK: usize = 32;
+use crate::buffer::{Buffer, Data, Word, with_buffer};
+use crate::copy::row_major;
+use crate::layout::Layout;
+use crate::{Auto, DType, Element, Error, Number, Order, Result, SharedText};
 
 /// An n-dimensional array whose [`DType`] is known at run time.
 ///
-/// Clones and slices share their values, which are copied on write. Equality is of bits: dtype, shape,
-/// the sign of zero and NaN payloads all count.
+/// Clones and views share their values, which are copied on write. Equality is of bits: dtype, shape,
+/// the sign of zero and NaN payloads all count, and the layout in memory does not.
+pub type NDArray = CowArray<'static>;
+
+/// An [`NDArray`] that may borrow its values, as from [`from_slice`](Self::from_slice).
 #[derive(Clone)]
-pub struct NDArray(
+pub struct CowArray<'a>(
     // One pointer, because graphs move arrays far more often than they make them.
-    pub(crate) Arc<Inner>,
+    pub(crate) Arc<Inner<'a>>,
 );
 
 #[derive(Clone)]
-pub(crate) struct Inner {
+pub(crate) struct Inner<'a> {
     pub dtype: DType,
-    pub data: Data,
+    pub layout: Layout,
+    pub data: Data<'a>,
     /// What the spans of a string array point into.
     pub text: Option<SharedText>,
 }
 
-impl NDArray {
-    /// An array of rank 1.
-    pub fn from_vec<T: Number>(values: Vec<T>) -> Self {
-        Self::from_storage(vector(values))
-    }
-
-    /// An array of rank 0.
-    pub fn scalar<T: Number>(value: T) -> Self {
-        Self::from_storage(Storage::from_elem(IxDyn(&[]), value))
-    }
-
-    /// Datetimes, as an array of rank 1.
-    pub fn from_ticks(ticks: Vec<i64>, unit: TimeUnit) -> Self {
-        Self::from_vec(ticks).tagged(DType::DateTime(unit))
-    }
-
-    /// Zeros, `false`, empty strings or the start of 1970.
-    pub fn zeros(dtype: DType, shape: &[usize]) -> Result<Self> {
-        let len = shape.iter().product();
-        match dtype {
-            DType::Str => Self::from_strs(std::iter::repeat_n("", len)),
-            DType::DateTime(unit) => Ok(Self::from_ticks(vec![0; len], unit)),
-            _ => dispatch!(number, dtype, T => Ok(Self::from_vec(vec![T::default(); len]))),
-        }?
-        .reshape(shape)
-    }
-
-    pub(crate) fn from_storage<T: Element>(storage: Storage<T>) -> Self {
-        Self(Arc::new(Inner { dtype: T::DTYPE, data: T::wrap(storage), text: None }))
-    }
-
-    /// The same storage under a dtype that is stored the same way.
-    pub(crate) fn tagged(mut self, dtype: DType) -> Self {
-        if self.dtype() != dtype {
-            self.inner_mut().dtype = dtype;
-        }
-        self
-    }
-
-    pub(crate) fn inner_mut(&mut self) -> &mut Inner {
-        Arc::make_mut(&mut self.0)
-    }
-
-    /// Other values of the same dtype, drawn from this array.
-    pub(crate) fn with_storage<T: Element>(&self, storage: Storage<T>) -> Self {
-        Self(Arc::new(Inner { dtype: self.0.dtype, data: T::wrap(storage), text: self.0.text.clone() }))
-    }
-
+impl<'a> CowArray<'a> {
     /// The element type.
     #[inline]
     pub fn dtype(&self) -> DType {
@@ -83,93 +38,172 @@ impl NDArray {
     }
 
     /// The extent of each axis.
+    #[inline]
     pub fn shape(&self) -> &[usize] {
-        with_storage!(&self.0.data, storage => storage.shape())
+        &self.0.layout.shape
+    }
+
+    /// How many elements lie between neighbours along each axis. It is 0 along a broadcast axis.
+    pub fn strides(&self) -> &[isize] {
+        &self.0.layout.strides
     }
 
     /// The number of axes.
+    #[inline]
     pub fn rank(&self) -> usize {
         self.shape().len()
     }
 
     /// The number of elements.
+    #[inline]
     pub fn len(&self) -> usize {
-        self.shape().iter().product()
+        self.0.layout.len
     }
 
-    /// Whether some axis has an extent of zero.
+    /// Whether there are no elements.
+    #[inline]
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }
 
+    /// Whether this is a [`shapeless`](Self::shapeless) array.
+    pub fn is_shapeless(&self) -> bool {
+        self.0.layout.is_shapeless()
+    }
+
+    /// The order in which the elements follow one another without gaps, if they do. A vector gives `C`.
+    pub fn order(&self) -> Option<Order> {
+        match &self.0.layout {
+            layout if layout.is_row_major => Some(Order::C),
+            layout => layout.is_column_major().then_some(Order::F),
+        }
+    }
+
     /// The elements in row-major order, borrowed if they lie that way. Datetimes are read as `i64`.
+    #[inline]
     pub fn values<T: Element>(&self) -> Result<Cow<'_, [T]>> {
-        self.storage().map(row_major)
+        Ok(match row_major(self.buffer::<T>()?.as_slice(), &self.0.layout, &Auto)? {
+            Cow::Borrowed(words) => Cow::Borrowed(T::as_values(words)),
+            Cow::Owned(words) => Cow::Owned(T::into_values(words)),
+        })
     }
 
     /// The elements in row-major order, to change. Shared or strided values are copied first.
     pub fn values_mut<T: Number>(&mut self) -> Result<&mut [T]> {
-        let wrong = Error::WrongDType { expected: T::DTYPE, found: self.dtype() };
-        let storage = T::unwrap_mut(&mut self.inner_mut().data).ok_or(wrong)?;
-        if !storage.is_standard_layout() {
-            *storage = storage.as_standard_layout().into_owned().into_shared();
+        self.buffer::<T>()?;
+        Ok(T::as_values_mut(self.words_mut(Order::C)?))
+    }
+
+    /// The elements in row-major order, without a copy if they lie that way and nothing shares them.
+    pub fn into_vec<T: Number>(mut self) -> Result<Vec<T>> {
+        self.buffer::<T>()?;
+        Ok(T::into_values(std::mem::take(self.words_mut(Order::C)?)))
+    }
+
+    /// One element.
+    pub fn get<T: Number>(&self, index: &[usize]) -> Result<T> {
+        Ok(T::as_values(self.buffer::<T>()?.as_slice())[self.0.layout.position(index)?])
+    }
+
+    /// Changes one element. Shared or strided values are copied first.
+    pub fn set<T: Number>(&mut self, index: &[usize], value: T) -> Result<()> {
+        self.get::<T>(index)?;
+        let order = self.order().unwrap_or_default();
+        let position = Layout::dense(self.shape(), order)?.position(index)?;
+        T::as_values_mut(self.words_mut(order)?)[position] = value;
+        Ok(())
+    }
+
+    /// An array that borrows nothing. Values are copied only if they were borrowed.
+    pub fn to_shared(&self) -> Result<NDArray> {
+        match with_buffer!(&self.0.data, buffer => buffer.shared().map(Word::wrap)) {
+            Some(data) => Ok(self.with_data(data, self.0.layout.clone())),
+            None => self.copy(self.order().unwrap_or_default()),
         }
-        Ok(storage.as_slice_mut().expect("the layout was just made standard"))
     }
 
-    /// A typed `ndarray` view, without a copy.
-    pub fn view<T: Number>(&self) -> Result<ArrayViewD<'_, T>> {
-        self.storage().map(|storage| storage.view())
+    #[inline]
+    pub(crate) fn new(dtype: DType, data: Data<'a>, layout: Layout) -> Self {
+        Self(Arc::new(Inner { dtype, layout, data, text: None }))
     }
 
-    pub(crate) fn storage<T: Element>(&self) -> Result<&Storage<T>> {
-        match T::unwrap(&self.0.data) {
-            Some(storage) => Ok(storage),
-            None => Err(Error::WrongDType { expected: T::DTYPE, found: self.dtype() }),
+    /// Other values of the same dtype, drawn from this array.
+    #[inline]
+    pub(crate) fn with_data<'b>(&self, data: Data<'b>, layout: Layout) -> CowArray<'b> {
+        CowArray(Arc::new(Inner { dtype: self.dtype(), layout, data, text: self.0.text.clone() }))
+    }
+
+    /// Another view of the same buffer.
+    #[inline]
+    pub(crate) fn with_layout(&self, layout: Layout) -> Self {
+        self.with_data(self.0.data.clone(), layout)
+    }
+
+    /// As [`with_layout`](Self::with_layout), without allocating if this array is not shared.
+    pub(crate) fn into_layout(mut self, layout: Layout) -> Self {
+        match Arc::get_mut(&mut self.0) {
+            Some(inner) => inner.layout = layout,
+            None => return self.with_layout(layout),
+        }
+        self
+    }
+
+    /// The same buffer under a dtype that is stored the same way.
+    pub(crate) fn tagged(mut self, dtype: DType) -> Self {
+        if self.dtype() != dtype {
+            self.inner_mut().dtype = dtype;
+        }
+        self
+    }
+
+    pub(crate) fn inner_mut(&mut self) -> &mut Inner<'a> {
+        Arc::make_mut(&mut self.0)
+    }
+
+    /// The buffer, if its elements are `T`.
+    #[inline]
+    pub(crate) fn buffer<T: Element>(&self) -> Result<&Buffer<'a, T::Word>> {
+        match Word::unwrap(&self.0.data) {
+            Some(buffer) if self.dtype().stored_as() == T::DTYPE => Ok(buffer),
+            _ => Err(Error::WrongDType { expected: T::DTYPE, found: self.dtype() }),
         }
     }
-}
 
-pub(crate) fn vector<T>(values: Vec<T>) -> Storage<T> {
-    // Working out the strides is much cheaper while the rank is known.
-    ndarray::ArcArray1::from_vec(values).into_dyn()
-}
+    /// The words of an array that is known to hold `W`, in row-major order.
+    pub(crate) fn words<W: Word>(&self, backend: &dyn crate::Backend) -> Result<Cow<'_, [W]>> {
+        let buffer = W::unwrap(&self.0.data).expect("the caller has checked the dtype");
+        row_major(buffer.as_slice(), &self.0.layout, backend)
+    }
 
-pub(crate) fn row_major<T: Element>(storage: &Storage<T>) -> Cow<'_, [T]> {
-    storage.as_slice().map_or_else(|| storage.iter().copied().collect(), Cow::Borrowed)
-}
-
-impl<T: Number> TryFrom<ArrayD<T>> for NDArray {
-    type Error = Error;
-
-    /// Takes the array over without a copy, whatever its layout.
-    fn try_from(array: ArrayD<T>) -> Result<Self> {
-        if array.ndim() > MAX_RANK {
-            return Err(Error::Rank(array.ndim()));
+    /// The words of an array that is known to hold `W`: all of them and no others, in `order`, and unshared.
+    pub(crate) fn words_mut<W: Word>(&mut self, order: Order) -> Result<&mut Vec<W>> {
+        let fits = self.0.layout.offset == 0 && self.order() == Some(order);
+        if !fits || self.unique::<W>().is_none() {
+            *self = self.copy(order)?;
         }
-        Ok(Self::from_storage(array.into_shared()))
+        let len = self.len();
+        let words = self.unique().expect("a fresh copy is not shared");
+        words.truncate(len);
+        Ok(words)
+    }
+
+    pub(crate) fn unique<W: Word>(&mut self) -> Option<&mut Vec<W>> {
+        W::unwrap_mut(&mut Arc::get_mut(&mut self.0)?.data)?.unique()
+    }
+
+    pub(crate) fn extent(&self, axis: usize) -> Result<usize> {
+        self.shape().get(axis).copied().ok_or(Error::Axis { axis: axis as isize, rank: self.rank() })
     }
 }
 
-impl PartialEq for NDArray {
+impl PartialEq for CowArray<'_> {
     fn eq(&self, other: &Self) -> bool {
-        self.dtype() == other.dtype()
-            && self.shape() == other.shape()
+        (self.dtype(), self.shape(), self.len()) == (other.dtype(), other.shape(), other.len())
             && match (self.strings(), other.strings()) {
                 (Ok(ours), Ok(theirs)) => ours.iter().eq(theirs.iter()),
-                _ => self.to_bytes() == other.to_bytes(),
+                _ => self.to_bytes().is_ok_and(|ours| other.to_bytes().is_ok_and(|theirs| ours == theirs)),
             }
     }
 }
 
-impl Eq for NDArray {}
-
-impl fmt::Debug for NDArray {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}{:?} ", self.dtype(), self.shape())?;
-        match self.strings() {
-            Ok(strings) => f.debug_list().entries(strings.iter()).finish(),
-            Err(_) => with_storage!(&self.0.data, storage => f.debug_list().entries(storage).finish()),
-        }
-    }
-}
+impl Eq for CowArray<'_> {}

@@ -2,53 +2,68 @@
 
 use std::borrow::Cow;
 
-use bytemuck::{NoUninit, Pod};
+use bytemuck::Pod;
 
-use crate::{DType, Error, NDArray, Number, Result, dispatch};
+use crate::buffer::{Data, Word, with_buffer};
+use crate::copy::row_major;
+use crate::layout::Layout;
+use crate::{Auto, CowArray, DType, Error, NDArray, Result, memory};
 
 impl NDArray {
-    /// The elements' bytes in row-major order and this machine's byte order. Strings have none.
-    pub fn to_bytes(&self) -> Result<Cow<'_, [u8]>> {
-        fn bytes<T: NoUninit>(values: Cow<'_, [T]>) -> Cow<'_, [u8]> {
-            match values {
-                Cow::Borrowed(values) => Cow::Borrowed(bytemuck::cast_slice(values)),
-                Cow::Owned(values) => Cow::Owned(bytemuck::cast_slice(&values).to_vec()),
-            }
-        }
-        dispatch!(number, stored_as(self.dtype()), T => Ok(bytes(self.values::<T>()?)))
-    }
-
-    /// An array of `len` elements whose bytes `fill` writes, laid out as by [`to_bytes`](Self::to_bytes).
+    /// A vector of `len` elements whose bytes `fill` writes, laid out as by [`to_bytes`](Self::to_bytes).
+    ///
+    /// The bytes start as zeros. Any other byte is a `true`.
     pub fn from_bytes_with<E: From<Error>>(
         dtype: DType,
         len: usize,
         fill: impl FnOnce(&mut [u8]) -> Result<(), E>,
     ) -> Result<Self, E> {
-        fn filled<T: Pod, E>(len: usize, fill: impl FnOnce(&mut [u8]) -> Result<(), E>) -> Result<Vec<T>, E> {
-            let mut values = bytemuck::zeroed_vec(len);
-            fill(bytemuck::cast_slice_mut(&mut values))?;
-            Ok(values)
+        fn filled<W: Pod, E: From<Error>>(
+            len: usize,
+            fill: impl FnOnce(&mut [u8]) -> Result<(), E>,
+        ) -> Result<Vec<W>, E> {
+            let mut words = memory::zeroed(len)?;
+            fill(bytemuck::cast_slice_mut(&mut words))?;
+            Ok(words)
         }
-        let array: Result<Self, E> = match stored_as(dtype) {
-            DType::Bool => Ok(Self::from_vec(filled(len, fill)?.into_iter().map(u8::cast::<bool>).collect())),
-            float if float.is_float() => {
-                dispatch!(float, float, T => filled::<T, E>(len, fill).map(Self::from_vec))
+        let data: Data<'_> = match (dtype, dtype.width()) {
+            (DType::Str, _) => return Err(Error::Unsupported(dtype).into()),
+            (DType::Bool, _) => {
+                filled(len, fill)?.into_iter().map(|byte: u8| byte != 0).collect::<Vec<_>>().into()
             }
-            other => dispatch!(integer, other, T => filled::<T, E>(len, fill).map(Self::from_vec)),
+            (_, 1) => filled::<u8, E>(len, fill)?.into(),
+            (_, 2) => filled::<u16, E>(len, fill)?.into(),
+            (_, 4) => filled::<u32, E>(len, fill)?.into(),
+            _ => filled::<u64, E>(len, fill)?.into(),
         };
-        Ok(array?.tagged(dtype))
+        Ok(Self::new(dtype, data, Layout::vector(len)))
+    }
+}
+
+impl CowArray<'_> {
+    /// The elements' bytes in row-major order and this machine's byte order. Strings have none.
+    pub fn to_bytes(&self) -> Result<Cow<'_, [u8]>> {
+        fn bytes<W: Word>(words: Cow<'_, [W]>) -> Cow<'_, [u8]> {
+            match words {
+                Cow::Borrowed(words) => Cow::Borrowed(bytemuck::cast_slice(words)),
+                Cow::Owned(words) => Cow::Owned(bytemuck::cast_slice(&words).to_vec()),
+            }
+        }
+        if self.dtype() == DType::Str {
+            return Err(Error::Unsupported(DType::Str));
+        }
+        Ok(with_buffer!(&self.0.data, buffer => bytes(row_major(buffer.as_slice(), &self.0.layout, &Auto)?)))
     }
 
-    /// The same bits as another dtype of the same width.
+    /// The same bits as another dtype of the same width. Only booleans are copied.
     pub fn reinterpret(&self, dtype: DType) -> Result<Self> {
-        if stored_as(self.dtype()) == stored_as(dtype) {
-            return Ok(self.clone().tagged(dtype));
+        match (self.dtype(), dtype) {
+            (from, to) if from == to => Ok(self.clone()),
+            (DType::Str, _) | (_, DType::Str) => Err(Error::Unsupported(DType::Str)),
+            (from, to) if from.width() != to.width() => Err(Error::WrongDType { expected: to, found: from }),
+            (DType::Bool, _) | (_, DType::Bool) => self.cast(dtype),
+            _ => Ok(self.clone().tagged(dtype)),
         }
-        if self.dtype().width() != dtype.width() {
-            return Err(Error::WrongDType { expected: dtype, found: self.dtype() });
-        }
-        let copy = |bytes: &mut [u8]| self.to_bytes().map(|source| bytes.copy_from_slice(&source));
-        Self::from_bytes_with(dtype, self.len(), copy)?.reshape(self.shape())
     }
 
     /// Each element as an `i64`: integers by value (a `u64` wraps), and floats by their bits.
@@ -62,15 +77,11 @@ impl NDArray {
     }
 }
 
-fn stored_as(dtype: DType) -> DType {
-    if let DType::DateTime(_) = dtype { DType::I64 } else { dtype }
-}
-
 fn as_integer(dtype: DType) -> DType {
     match dtype {
         DType::F16 | DType::BF16 => DType::I16,
         DType::F32 => DType::I32,
         DType::F64 => DType::I64,
-        other => stored_as(other),
+        other => other.stored_as(),
     }
 }

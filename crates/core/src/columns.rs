@@ -1,8 +1,9 @@
 //! Between a row-major matrix and its columns.
 
-use crate::array::{row_major, vector};
-use crate::element::{Storage, with_storage};
-use crate::{DType, Element, Error, NDArray, Result, simd};
+use crate::buffer::{Buffer, Data, Word, with_buffer};
+use crate::copy::row_major;
+use crate::layout::Layout;
+use crate::{Auto, DType, Error, NDArray, Order, Result, simd};
 
 /// Columns moved together, so that each visit to a row of the matrix uses a good part of a cache line.
 const GROUP: usize = 8;
@@ -24,8 +25,8 @@ impl NDArray {
             return Self::from_vec(stack_mask(columns, rows)?).reshape(&[rows, columns.len()]);
         }
         let columns = Self::share_text(columns)?;
-        with_storage!(&first.0.data, storage => columns[0].with_storage(stack(storage, &columns, rows)?))
-            .reshape(&[rows, columns.len()])
+        let data = with_buffer!(&first.0.data, buffer => Data::from(stack(buffer, &columns, rows)?));
+        Ok(columns[0].with_data(data, Layout::dense(&[rows, columns.len()], Order::C)?))
     }
 
     /// The columns of a matrix, each as a contiguous vector.
@@ -36,13 +37,14 @@ impl NDArray {
         if self.values().is_ok_and(|mask| !any(&mask)) {
             return Ok(vec![Self::from_vec(vec![false; rows]); width]);
         }
-        Ok(with_storage!(&self.0.data, storage => {
-            unstack(&row_major(storage), rows, width).into_iter().map(|column| self.with_storage(vector(column))).collect()
+        Ok(with_buffer!(&self.0.data, buffer => {
+            let columns = unstack(&row_major(buffer.as_slice(), &self.0.layout, &Auto)?, rows, width);
+            columns.into_iter().map(|column| self.with_data(column.into(), Layout::vector(rows))).collect()
         }))
     }
 }
 
-fn stack<T: Element>(_: &Storage<T>, columns: &[NDArray], rows: usize) -> Result<Storage<T>> {
+fn stack<T: Word>(_: &Buffer<'_, T>, columns: &[NDArray], rows: usize) -> Result<Vec<T>> {
     fn scatter<T: Copy, const N: usize>(columns: [&[T]; N], matrix: &mut [T], width: usize, first: usize) {
         let rows = matrix.len() / width;
         let columns = columns.map(|column| &column[..rows]);
@@ -51,7 +53,7 @@ fn stack<T: Element>(_: &Storage<T>, columns: &[NDArray], rows: usize) -> Result
             (0..N).for_each(|column| cells[column] = columns[column][row]);
         }
     }
-    let columns = columns.iter().map(NDArray::values::<T>).collect::<Result<Vec<_>>>()?;
+    let columns = columns.iter().map(|column| column.words::<T>(&Auto)).collect::<Result<Vec<_>>>()?;
     let width = columns.len();
     let mut matrix = vec![T::default(); rows * width];
     let grouped = width - width % GROUP;
@@ -66,7 +68,7 @@ fn stack<T: Element>(_: &Storage<T>, columns: &[NDArray], rows: usize) -> Result
     for (first, column) in columns.iter().enumerate().skip(grouped) {
         scatter([column], &mut matrix, width, first);
     }
-    Ok(vector(matrix))
+    Ok(matrix)
 }
 
 /// Most columns of a mask are all false, and need no work.
@@ -85,7 +87,7 @@ fn any(flags: &[bool]) -> bool {
     simd::fold(bytemuck::cast_slice::<bool, u8>(flags), 0, |any, flag| any | flag) != 0
 }
 
-fn unstack<T: Element>(matrix: &[T], rows: usize, width: usize) -> Vec<Vec<T>> {
+fn unstack<T: Word>(matrix: &[T], rows: usize, width: usize) -> Vec<Vec<T>> {
     /// Rows read at a time: few enough to stay in the first-level cache from one column to the next.
     const TILE: usize = 128;
     let mut columns: Vec<Vec<T>> = (0..width).map(|_| Vec::with_capacity(rows)).collect();

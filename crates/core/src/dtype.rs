@@ -1,36 +1,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use crate::{Error, Result};
-
-/// "Not a time": the tick count of a missing datetime, as in NumPy.
-pub const NAT: i64 = i64::MIN;
-
-/// The length of one tick of a datetime.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "snake_case"))]
-#[allow(missing_docs, reason = "the names say it all")]
-pub enum TimeUnit {
-    Second,
-    Millisecond,
-    Microsecond,
-    Nanosecond,
-}
-
-impl TimeUnit {
-    /// Every unit, coarsest first.
-    pub const ALL: [Self; 4] = [Self::Second, Self::Millisecond, Self::Microsecond, Self::Nanosecond];
-
-    /// How many decimals of a second this unit can tell apart.
-    pub const fn decimals(self) -> u32 {
-        3 * self as u32
-    }
-
-    /// Ticks in a second.
-    pub const fn per_second(self) -> i64 {
-        [1, 1_000, 1_000_000, 1_000_000_000][self as usize]
-    }
-}
+use crate::{Error, Result, TimeUnit};
 
 /// The element type of an [`NDArray`](crate::NDArray).
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -51,13 +22,13 @@ pub enum DType {
     F64,
     /// UTF-8 strings of any length.
     Str,
-    /// `i64` ticks since 1970-01-01 UTC, or [`NAT`].
+    /// `i64` ticks since 1970-01-01 UTC, or [`NAT`](crate::NAT).
     DateTime(TimeUnit),
 }
 
 impl DType {
     /// Every dtype. Files store a place in this list, so it only ever grows at the end.
-    pub const ALL: [Self; 18] = [
+    pub const ALL: [Self; 24] = [
         Self::Bool,
         Self::I8,
         Self::I16,
@@ -76,6 +47,12 @@ impl DType {
         Self::DateTime(TimeUnit::Millisecond),
         Self::DateTime(TimeUnit::Microsecond),
         Self::DateTime(TimeUnit::Nanosecond),
+        Self::DateTime(TimeUnit::Year),
+        Self::DateTime(TimeUnit::Month),
+        Self::DateTime(TimeUnit::Week),
+        Self::DateTime(TimeUnit::Day),
+        Self::DateTime(TimeUnit::Hour),
+        Self::DateTime(TimeUnit::Minute),
     ];
 
     /// The name that [`Display`](fmt::Display) writes and [`FromStr`] reads.
@@ -95,6 +72,13 @@ impl DType {
             Self::F32 => "f32",
             Self::F64 => "f64",
             Self::Str => "str",
+            Self::DateTime(TimeUnit::Year) => "datetime[Y]",
+            Self::DateTime(TimeUnit::Month) => "datetime[M]",
+            Self::DateTime(TimeUnit::Week) => "datetime[W]",
+            Self::DateTime(TimeUnit::Day) => "datetime[D]",
+            Self::DateTime(TimeUnit::Hour) => "datetime[h]",
+            Self::DateTime(TimeUnit::Minute) => "datetime[m]",
+
             Self::DateTime(TimeUnit::Second) => "datetime[s]",
             Self::DateTime(TimeUnit::Millisecond) => "datetime[ms]",
             Self::DateTime(TimeUnit::Microsecond) => "datetime[us]",
@@ -122,6 +106,17 @@ impl DType {
         self.is_unsigned() || matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
     }
 
+    /// Whether this is `bool`, an integer or a float.
+    pub const fn is_number(self) -> bool {
+        !matches!(self, Self::Str | Self::DateTime(_))
+    }
+
+    /// The dtype of the Rust type that holds the elements.
+    #[inline]
+    pub const fn stored_as(self) -> Self {
+        if let Self::DateTime(_) = self { Self::I64 } else { self }
+    }
+
     const fn is_unsigned(self) -> bool {
         matches!(self, Self::U8 | Self::U16 | Self::U32 | Self::U64)
     }
@@ -137,27 +132,37 @@ impl DType {
         }
     }
 
-    /// The type in which two numbers meet, by NumPy's rules. `f16` with `bf16` gives `f32`.
+    /// The dtype in which two meet, by NumPy's rules. `f16` with `bf16` gives `f32`.
+    ///
+    /// Strings meet only strings, where NumPy would turn numbers into text.
     pub fn promote(self, other: Self) -> Result<Self> {
+        Self::common([self, other].into_iter())
+    }
+
+    /// The smallest dtype that holds all of them. Promoting them in pairs could give a larger one.
+    pub(crate) fn common(dtypes: impl Iterator<Item = Self> + Clone) -> Result<Self> {
         const RISING: [DType; 13] = {
             use DType::*;
             [Bool, U8, I8, U16, I16, U32, I32, U64, I64, F16, BF16, F32, F64]
         };
-        if self == other {
-            return Ok(self);
-        }
-        RISING
-            .into_iter()
-            .find(|common| common.holds(self) && common.holds(other))
-            .ok_or(Error::NoCommonType(self, other))
+        let first = dtypes.clone().next().ok_or(Error::NothingToJoin)?;
+        let Some(other) = dtypes.clone().find(|&dtype| dtype != first) else { return Ok(first) };
+        let holds_all = |common: &Self| dtypes.clone().all(|dtype| common.holds(dtype));
+        RISING.into_iter().chain(dtypes.clone()).find(holds_all).ok_or_else(|| {
+            let stranger = dtypes.clone().find(|dtype| dtype.is_number() != first.is_number());
+            Error::NoCommonType(first, stranger.unwrap_or(other))
+        })
     }
 
     /// NumPy's "safe" casts, which count every integer as fitting `f64`.
     fn holds(self, other: Self) -> bool {
+        if let (Self::DateTime(ours), Self::DateTime(theirs)) = (self, other) {
+            return ours >= theirs;
+        }
         let wider = self.width() > other.width();
         match other {
             _ if self == other => true,
-            Self::Str | Self::DateTime(_) => false,
+            _ if !self.is_number() || !other.is_number() => false,
             Self::Bool => true,
             _ if other.is_float() => self.is_float() && wider,
             _ if self.is_unsigned() => other.is_unsigned() && wider,

@@ -1,77 +1,67 @@
-//! The link between Rust types, dtype tags and storage.
+//! The link between Rust types, dtype tags and buffers.
 
+use std::convert::identity;
+
+use bytemuck::{NoUninit, Zeroable, cast_slice, cast_slice_mut, cast_vec};
 use half::{bf16, f16};
-use ndarray::{ArcArray, IxDyn};
 
+use crate::buffer::Word;
 use crate::{DType, Span};
 
-pub(crate) type Storage<T> = ArcArray<T, IxDyn>;
-
 /// A type that an [`NDArray`](crate::NDArray) can store. It cannot be implemented outside this crate.
-pub trait Element: Copy + Default + Send + Sync + 'static {
+pub trait Element: NoUninit + Zeroable + Default + Send + Sync {
     /// The dtype of an array made from this type.
     const DTYPE: DType;
     #[doc(hidden)]
-    fn wrap(storage: Storage<Self>) -> Data;
+    type Word: Word;
     #[doc(hidden)]
-    fn unwrap(data: &Data) -> Option<&Storage<Self>>;
+    fn as_words(values: &[Self]) -> &[Self::Word];
     #[doc(hidden)]
-    fn unwrap_mut(data: &mut Data) -> Option<&mut Storage<Self>>;
-}
-
-/// A boolean, integer or floating-point [`Element`].
-pub trait Number: Element + PartialOrd {
-    /// Converts as [`NDArray::cast`](crate::NDArray::cast) does.
-    #[inline(always)]
-    fn cast<T: Number>(self) -> T {
-        T::narrow(self.widen())
-    }
+    fn into_words(values: Vec<Self>) -> Vec<Self::Word>;
     #[doc(hidden)]
-    fn widen(self) -> Wide;
+    fn as_values(words: &[Self::Word]) -> &[Self];
     #[doc(hidden)]
-    fn narrow(wide: Wide) -> Self;
-}
-
-/// Any number without loss. Casts pass through it, and the compiler folds the detour away.
-#[derive(Clone, Copy)]
-pub enum Wide {
-    Signed(i64),
-    Unsigned(u64),
-    Float(f64),
+    fn as_values_mut(words: &mut [Self::Word]) -> &mut [Self];
+    #[doc(hidden)]
+    fn into_values(words: Vec<Self::Word>) -> Vec<Self>;
 }
 
 macro_rules! elements {
-    ($($tag:ident $ty:ty),*) => {
-        #[derive(Clone)]
-        pub enum Data { $($tag(Storage<$ty>)),* }
-
-        $(impl Element for $ty {
+    ($slice:ident, $slice_mut:ident, $vec:ident: $($tag:ident $ty:ty => $word:ty),*) => {$(
+        impl Element for $ty {
             const DTYPE: DType = DType::$tag;
+            type Word = $word;
 
-            fn wrap(storage: Storage<Self>) -> Data {
-                Data::$tag(storage)
+            #[inline]
+            fn as_words(values: &[Self]) -> &[$word] {
+                $slice(values)
             }
-            fn unwrap(data: &Data) -> Option<&Storage<Self>> {
-                if let Data::$tag(storage) = data { Some(storage) } else { None }
+            #[inline]
+            fn into_words(values: Vec<Self>) -> Vec<$word> {
+                $vec(values)
             }
-            fn unwrap_mut(data: &mut Data) -> Option<&mut Storage<Self>> {
-                if let Data::$tag(storage) = data { Some(storage) } else { None }
+            #[inline]
+            fn as_values(words: &[$word]) -> &[Self] {
+                $slice(words)
             }
-        })*
-
-        /// Evaluates `$body` with `$storage` bound to the typed array inside `$data`.
-        macro_rules! with_storage {
-            ($data:expr, $storage:ident => $body:expr) => {
-                match $data { $($crate::element::Data::$tag($storage) => $body),* }
-            };
+            #[inline]
+            fn as_values_mut(words: &mut [$word]) -> &mut [Self] {
+                $slice_mut(words)
+            }
+            #[inline]
+            fn into_values(words: Vec<$word>) -> Vec<Self> {
+                $vec(words)
+            }
         }
-        pub(crate) use with_storage;
-    };
+    )*};
 }
 
+elements!(identity, identity, identity: Bool bool => bool, Str Span => Span);
 elements!(
-    Bool bool, I8 i8, I16 i16, I32 i32, I64 i64, U8 u8, U16 u16, U32 u32, U64 u64,
-    F16 f16, BF16 bf16, F32 f32, F64 f64, Str Span
+    cast_slice, cast_slice_mut, cast_vec:
+    I8 i8 => u8, I16 i16 => u16, I32 i32 => u32, I64 i64 => u64,
+    U8 u8 => u8, U16 u16 => u16, U32 u32 => u32, U64 u64 => u64,
+    F16 f16 => u16, BF16 bf16 => u16, F32 f32 => u32, F64 f64 => u64
 );
 
 /// Evaluates an expression with `T` standing for the Rust type of a dtype.

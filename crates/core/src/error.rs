@@ -1,3 +1,6 @@
+use std::convert::Infallible;
+use std::ops::Range;
+
 use crate::{DType, MAX_RANK};
 
 /// The result of an array operation.
@@ -16,6 +19,12 @@ pub enum Error {
     NoCommonType(DType, DType),
     #[error("unknown dtype {0:?}")]
     UnknownDType(String),
+    #[error("{0} cannot be cast to {1}")]
+    Cast(DType, DType),
+    #[error("a datetime is beyond the reach of {0}")]
+    OutOfReach(DType),
+    #[error("{len} values do not settle one extent of shape {shape:?}")]
+    Uninferable { len: usize, shape: Vec<isize> },
     #[error("{len} values do not fill shape {shape:?}")]
     WrongLength { len: usize, shape: Vec<usize> },
     #[error("shape {0:?} does not broadcast to {1:?}")]
@@ -27,13 +36,45 @@ pub enum Error {
     #[error("axis {axis} is out of range for rank {rank}")]
     Axis { axis: isize, rank: usize },
     #[error("index {index} is out of range for an axis of {len}")]
-    Index { index: usize, len: usize },
+    Index { index: i128, len: usize },
+    #[error("{range:?} is not a range within an axis of {len}")]
+    Range { range: Range<usize>, len: usize },
+    #[error("shape {shape:?} has no element {index:?}")]
+    Element { index: Vec<usize>, shape: Vec<usize> },
+    #[error("{named} indices are too many for rank {rank}")]
+    TooManyIndices { named: usize, rank: usize },
+    #[error("{0}")]
+    BadSlice(&'static str),
+    #[error("{axes:?} does not name each of {rank} axes once")]
+    Permutation { axes: Vec<isize>, rank: usize },
+    #[error("from offset {offset}, strides {strides:?} do not keep the shape within {len} elements")]
+    Strides { strides: Vec<isize>, offset: usize, len: usize },
+    #[error("shape {0:?} is neither a vector nor a matrix")]
+    NotAMatrix(Vec<usize>),
+    #[error("a view that is broadcast or runs backwards needs a copy first")]
+    NeedsCopy,
+    #[error("row splits must rise from 0 to {elements}, but {fault}")]
+    RowSplits { elements: usize, fault: String },
+    #[error("a dense array and a ragged one cannot be joined")]
+    DenseAndRagged,
+    #[error("shape {0:?} is too large for any array")]
+    TooLarge(Vec<usize>),
+    #[error("there is not enough memory for {0} bytes")]
+    OutOfMemory(usize),
     #[error("rank {0} is over the limit of {MAX_RANK}")]
     Rank(usize),
     #[error("a string's offsets are outside its text or inside a character")]
     BadSpan,
+    #[error("string {index} is not valid UTF-{bits}")]
+    BadText { index: usize, bits: usize },
     #[error("one array holds at most 4 GiB of text")]
     TextTooLong,
     #[error("cannot start threads: {0}")]
     Threads(String),
+}
+
+impl From<Infallible> for Error {
+    fn from(never: Infallible) -> Self {
+        match never {}
+    }
 }

@@ -1,9 +1,10 @@
 //! A stream of items, worked on in parallel and delivered in order.
 
 use std::collections::BTreeMap;
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Condvar, Mutex, PoisonError};
 
 use crate::Backend;
+use crate::backend::{InTask, lock};
 
 /// Takes items from `source`, runs `work` on them in parallel, and gives the results to `sink` in order.
 ///
@@ -31,7 +32,7 @@ pub fn pipeline<In, Out: Send, E: Send>(
     let sink = Mutex::new(sink);
     let queue = Queue::new(2 * workers);
     backend.run(workers, &|_| {
-        let _stop_on_panic = StopOnPanic(&queue);
+        let (_in_task, _stop_on_panic) = (InTask::enter(), StopOnPanic(&queue));
         while queue.reserve() {
             let Some((index, item)) = take(&source) else { return queue.close() };
             let result = item.and_then(&work);
@@ -119,9 +120,4 @@ impl<Out, E> Drop for StopOnPanic<'_, Out, E> {
             self.0.close();
         }
     }
-}
-
-/// Poisoning is ignored because the backend passes the panic itself on to the caller.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -70,6 +70,9 @@ impl<'de> Deserialize<'de> for NDArray {
         let Saved { dtype, shape, data } = Saved::deserialize(deserializer)?;
         let flat =
             from_items(dtype, &data).ok_or_else(|| D::Error::custom(format!("the data is not {dtype}")))?;
+        if shape.is_empty() && flat.is_empty() {
+            return Ok(Self::shapeless(dtype));
+        }
         flat.reshape(&shape).map_err(D::Error::custom)
     }
 }

@@ -1,12 +1,9 @@
-//! Operations that move elements without looking at them.
+//! Views that put the same elements under another shape.
 
-use std::ops::Range;
+use smallvec::smallvec;
 
-use ndarray::{Axis, IxDyn, Slice};
-
-use crate::array::{row_major, vector};
-use crate::element::{Storage, with_storage};
-use crate::{DType, Element, Error, MAX_RANK, NDArray, Result, Strings};
+use crate::layout::{Axes, Layout, axis_of, from_either_end, reach};
+use crate::{CowArray, Error, Order, Result, shape_len};
 
 /// The shape to which two shapes broadcast, by NumPy's rules.
 pub fn broadcast_shapes(a: &[usize], b: &[usize]) -> Result<Vec<usize>> {
@@ -22,118 +19,137 @@ pub fn broadcast_shapes(a: &[usize], b: &[usize]) -> Result<Vec<usize>> {
     Ok(shape)
 }
 
-impl NDArray {
-    /// The same elements, in row-major order, under another shape.
+impl CowArray<'_> {
+    /// The same elements, in row-major order, under another shape. They are copied only if no strides fit.
+    #[inline]
     pub fn reshape(self, shape: &[usize]) -> Result<Self> {
-        if self.shape() == shape {
-            return Ok(self);
+        if self.shape() == shape && !self.is_shapeless() {
+            Ok(self)
+        } else {
+            self.reshape_in(shape, Order::C)
         }
-        if shape.len() > MAX_RANK {
-            return Err(Error::Rank(shape.len()));
-        }
-        let reshaped = with_storage!(&self.0.data, storage => {
-            storage.clone().into_shape_clone(IxDyn(shape)).map(|storage| self.with_storage(storage))
-        });
-        reshaped.map_err(|_| Error::WrongLength { len: self.len(), shape: shape.to_vec() })
     }
 
-    /// A copy repeated to `shape`, by NumPy's rules.
-    pub fn broadcast_to(&self, shape: &[usize]) -> Result<Self> {
-        if self.shape() == shape {
-            return Ok(self.clone());
+    /// As [`reshape`](Self::reshape), but elements are both taken and placed in `order`.
+    pub fn reshape_in(self, shape: &[usize], order: Order) -> Result<Self> {
+        let dense = Layout::dense(shape, order)?;
+        if dense.len != self.len() {
+            return Err(Error::WrongLength { len: self.len(), shape: shape.to_vec() });
         }
-        let repeated = with_storage!(&self.0.data, storage => {
-            storage.broadcast(shape).map(|view| self.with_storage(vector(view.iter().copied().collect())))
-        });
-        repeated.ok_or_else(|| Error::Broadcast(self.shape().to_vec(), shape.to_vec()))?.reshape(shape)
+        let layout = &self.0.layout;
+        let view = match order {
+            Order::C if layout.is_row_major => Some(Layout { offset: layout.offset, ..dense }),
+            Order::F if layout.is_column_major() => Some(Layout { offset: layout.offset, ..dense }),
+            Order::C => layout.reshaped(shape),
+            Order::F => {
+                let reversed: Axes<usize> = shape.iter().rev().copied().collect();
+                return Ok(self.transpose().reshape(&reversed)?.transpose());
+            }
+        };
+        match view {
+            Some(layout) => Ok(self.into_layout(layout)),
+            None => self.copy(order)?.reshape(shape),
+        }
     }
 
-    /// A view of `range` along `axis`.
-    pub fn slice_axis(&self, axis: usize, range: Range<usize>) -> Result<Self> {
-        let len = self.extent(axis)?;
-        if range.start > range.end || range.end > len {
-            return Err(Error::Index { index: range.start.max(range.end), len });
-        }
-        let mut view = self.clone();
-        with_storage!(&mut view.inner_mut().data, storage => storage.slice_axis_inplace(Axis(axis), Slice::from(range)));
-        Ok(view)
+    /// As [`reshape`](Self::reshape), but one extent may be -1, for whatever the others leave.
+    pub fn reshape_inferred(self, shape: &[isize]) -> Result<Self> {
+        let known: Axes<usize> = shape.iter().filter_map(|&extent| extent.try_into().ok()).collect();
+        let rest = match (shape.len() - known.len(), shape_len(&known)?) {
+            (0, _) => 0,
+            (1, others @ 1..) if self.len().is_multiple_of(others) => self.len() / others,
+            _ => return Err(Error::Uninferable { len: self.len(), shape: shape.to_vec() }),
+        };
+        self.reshape(&shape.iter().map(|&extent| extent.try_into().unwrap_or(rest)).collect::<Axes<_>>())
+    }
+
+    /// The elements in row-major order, as a vector. They are copied only if no stride fits.
+    pub fn flatten(self) -> Result<Self> {
+        let len = self.len();
+        self.reshape(&[len])
     }
 
     /// A view with the axes in reverse order.
-    pub fn transpose(mut self) -> Self {
-        with_storage!(&mut self.inner_mut().data, storage => storage.reverse_axes());
-        self
+    pub fn transpose(&self) -> Self {
+        self.with_layout(self.0.layout.reversed())
     }
 
-    /// The given rows of the first axis, in the given order.
-    pub fn take(&self, rows: &[usize]) -> Result<Self> {
-        fn gather<T: Element>(storage: &Storage<T>, rows: &[usize], width: usize) -> Storage<T> {
-            let values = row_major(storage);
-            vector(match width {
-                1 => rows.iter().map(|&row| values[row]).collect(),
-                _ => rows.iter().flat_map(|&row| &values[row * width..][..width]).copied().collect(),
-            })
+    /// A view whose axis `i` is this array's `axes[i]`. Negative axes count from the end.
+    pub fn permute_axes(&self, axes: &[isize]) -> Result<Self> {
+        let order = axes.iter().map(|&axis| axis_of(axis, self.rank())).collect::<Result<Axes<_>>>()?;
+        if order.len() != self.rank() || !(0..self.rank()).all(|axis| order.contains(&axis)) {
+            return Err(Error::Permutation { axes: axes.to_vec(), rank: self.rank() });
         }
-        let len = self.extent(0)?;
-        if let Some(&index) = rows.iter().find(|&&row| row >= len) {
-            return Err(Error::Index { index, len });
-        }
-        let inner = &self.shape()[1..];
-        let width = inner.iter().product();
-        with_storage!(&self.0.data, storage => self.with_storage(gather(storage, rows, width)))
-            .reshape(&[&[rows.len()], inner].concat())
+        Ok(self.with_layout(self.0.layout.permuted(order.into_iter())))
     }
 
-    /// Joins arrays of one dtype along `axis`.
-    pub fn concatenate(parts: &[Self], axis: usize) -> Result<Self> {
-        fn interleave<T: Element>(_: &Storage<T>, parts: &[NDArray], rounds: usize) -> Result<Storage<T>> {
-            let parts = parts.iter().map(NDArray::values::<T>).collect::<Result<Vec<_>>>()?;
-            let mut joined = Vec::with_capacity(parts.iter().map(|part| part.len()).sum());
-            for round in 0..rounds {
-                for part in &parts {
-                    let run = part.len() / rounds;
-                    joined.extend_from_slice(&part[round * run..][..run]);
-                }
-            }
-            Ok(vector(joined))
-        }
-        let first = parts.first().ok_or(Error::NothingToJoin)?;
-        let mut shape = first.shape().to_vec();
-        first.extent(axis)?;
-        shape[axis] = 0;
-        for part in parts {
-            if part.dtype() != first.dtype() {
-                return Err(Error::WrongDType { expected: first.dtype(), found: part.dtype() });
-            }
-            let extent = part.extent(axis)?;
-            let fits = |other: usize| other == axis || part.shape()[other] == shape[other];
-            if part.rank() != shape.len() || !(0..shape.len()).all(fits) {
-                return Err(Error::Join(first.shape().to_vec(), part.shape().to_vec()));
-            }
-            shape[axis] += extent;
-        }
-        let rounds = shape[..axis].iter().product();
-        let parts = Self::share_text(parts)?;
-        with_storage!(&first.0.data, storage => parts[0].with_storage(interleave(storage, &parts, rounds)?))
-            .reshape(&shape)
+    /// A view with `axis` moved to just before the axis that is now at `start`, which may also be the rank.
+    ///
+    /// ```
+    /// use pourback_core::{DType, NDArray, Order};
+    ///
+    /// let x = NDArray::zeros(DType::F32, &[2, 3, 4], Order::C)?;
+    /// assert_eq!(x.rollaxis(2, 0)?.shape(), [4, 2, 3]);
+    /// assert_eq!(x.rollaxis(0, -1)?.shape(), [3, 2, 4]);
+    /// # Ok::<(), pourback_core::Error>(())
+    /// ```
+    pub fn rollaxis(&self, axis: isize, start: isize) -> Result<Self> {
+        let rank = self.rank();
+        let axis = axis_of(axis, rank)?;
+        let start = from_either_end(start, rank + usize::from(start >= 0))
+            .ok_or(Error::Axis { axis: start, rank })?;
+        let others = |axes: std::ops::Range<usize>| axes.filter(move |&other| other != axis);
+        Ok(self
+            .with_layout(self.0.layout.permuted(others(0..start).chain([axis]).chain(others(start..rank)))))
     }
 
-    /// The same arrays with any strings in one text, so that their spans can be mixed.
-    pub(crate) fn share_text(parts: &[Self]) -> Result<std::borrow::Cow<'_, [Self]>> {
-        if parts.first().is_none_or(|first| first.dtype() != DType::Str) {
-            return Ok(parts.into());
+    /// A view that repeats this array to `shape`, by NumPy's rules. Writing to it makes a full copy.
+    pub fn broadcast_to(&self, shape: &[usize]) -> Result<Self> {
+        if self.is_shapeless() {
+            return self.clone().flatten()?.broadcast_to(shape);
         }
-        let strings = parts.iter().map(Self::strings).collect::<Result<Vec<_>>>()?;
-        let all = Self::from_strs(strings.iter().flat_map(Strings::iter))?;
-        let mut end = 0;
-        let cut = |part: &Self| {
-            end += part.len();
-            all.slice_axis(0, end - part.len()..end)?.reshape(part.shape())
+        if self.shape() == shape {
+            return Ok(self.clone());
+        }
+        shape_len(shape)?;
+        let mismatch = || Error::Broadcast(self.shape().to_vec(), shape.to_vec());
+        let added = shape.len().checked_sub(self.rank()).ok_or_else(mismatch)?;
+        let mut strides: Axes<isize> = smallvec![0; shape.len()];
+        for (axis, (&extent, &stride)) in (added..).zip(self.shape().iter().zip(self.strides())) {
+            match extent {
+                1 => {}
+                _ if extent == shape[axis] => strides[axis] = stride,
+                _ => return Err(mismatch()),
+            }
+        }
+        Ok(self.with_layout(Layout::strided(Axes::from_slice(shape), strides, self.0.layout.offset)))
+    }
+
+    /// A view for each offset, all with the same shape and strides. They may overlap.
+    ///
+    /// Offsets and strides count this array's elements in row-major order.
+    ///
+    /// ```
+    /// use pourback_core::NDArray;
+    ///
+    /// let windows = NDArray::from([1, 2, 3, 4, 5]).strided_views(&[2], &[2], &[0, 1, 2])?;
+    /// assert_eq!(windows[2], NDArray::from([3, 5]));
+    /// # Ok::<(), pourback_core::Error>(())
+    /// ```
+    pub fn strided_views(&self, shape: &[usize], strides: &[isize], offsets: &[usize]) -> Result<Vec<Self>> {
+        let (flat, is_empty) = (self.to_order(Order::C)?, shape_len(shape)? == 0);
+        let reach = reach(shape, strides);
+        // A stride that is never taken may be anything, and must not overflow a later product.
+        let taken = |(&extent, &stride): (&usize, &isize)| if extent > 1 && !is_empty { stride } else { 0 };
+        let view = |&offset: &usize| {
+            let inside = |(before, after)| before <= offset && after < self.len().saturating_sub(offset);
+            if strides.len() != shape.len() || !(is_empty || reach.is_some_and(inside)) {
+                return Err(Error::Strides { strides: strides.to_vec(), offset, len: self.len() });
+            }
+            let strides = shape.iter().zip(strides).map(taken).collect();
+            let offset = flat.0.layout.offset.saturating_add(offset);
+            Ok(flat.with_layout(Layout::strided(Axes::from_slice(shape), strides, offset)))
         };
-        parts.iter().map(cut).collect()
-    }
-
-    pub(crate) fn extent(&self, axis: usize) -> Result<usize> {
-        self.shape().get(axis).copied().ok_or(Error::Axis { axis: axis as isize, rank: self.rank() })
+        offsets.iter().map(view).collect()
     }
 }

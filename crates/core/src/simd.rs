@@ -33,6 +33,16 @@ macro_rules! vectorized {
     };
 }
 
+/// As [`vectorized!`], in just two copies: for the casts, of which there are over 150.
+#[inline(always)]
+pub(crate) fn avx2_or_baseline(kernel: impl FnOnce()) {
+    #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+    if let Some(avx2) = level().as_avx2() {
+        return fearless_simd::Simd::vectorize(avx2, kernel);
+    }
+    kernel();
+}
+
 /// Applies `f` to each value, in a vectorised loop.
 #[inline]
 pub fn map<A: Copy, B>(values: &[A], f: impl Fn(A) -> B) -> Vec<B> {

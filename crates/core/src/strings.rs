@@ -6,11 +6,10 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::array::vector;
-use crate::{Error, NDArray, Result, simd};
+use crate::{CowArray, Encoding, Error, NDArray, Result, simd};
 
 /// Where one string lies in a [`SharedText`], in bytes.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C, align(8))]
 pub struct Span {
     /// The offset of the first byte.
@@ -46,11 +45,12 @@ impl Span {
 }
 
 /// Text of under 4 GiB that many string arrays can point into. Clones share it.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct SharedText {
     text: Arc<String>,
     /// Every offset into ASCII is a character boundary, which spares checking each span.
     ascii: bool,
+    pub(crate) encoding: Encoding,
 }
 
 impl SharedText {
@@ -58,12 +58,24 @@ impl SharedText {
     pub fn new(text: String) -> Result<Self> {
         u32::try_from(text.len()).map_err(|_| Error::TextTooLong)?;
         let ascii = simd::fold(text.as_bytes(), 0, |seen, byte| seen | byte).is_ascii();
-        Ok(Self { text: Arc::new(text), ascii })
+        Ok(Self { text: Arc::new(text), ascii, encoding: Encoding::Utf8 })
     }
 
     /// The whole text.
     pub fn as_str(&self) -> &str {
         &self.text
+    }
+
+    /// Adds strings at the end, and says where they lie.
+    pub(crate) fn extend(&mut self, strings: &Strings<'_>) -> Result<Vec<Span>> {
+        u32::try_from(self.text.len() + strings.byte_len()).map_err(|_| Error::TextTooLong)?;
+        let text = Arc::make_mut(&mut self.text);
+        let push = |string: &str| {
+            self.ascii &= string.is_ascii();
+            text.push_str(string);
+            Span::new(text.len() - string.len()..text.len())
+        };
+        Ok(strings.iter().map(push).collect())
     }
 
     fn holds(&self, spans: &[Span]) -> bool {
@@ -81,7 +93,7 @@ impl NDArray {
         if !text.holds(&spans) {
             return Err(Error::BadSpan);
         }
-        let mut array = Self::from_storage(vector(spans));
+        let mut array = Self::from_elements(spans);
         array.inner_mut().text = Some(text);
         Ok(array)
     }
@@ -92,7 +104,9 @@ impl NDArray {
         strings.into_iter().for_each(|string| builder.push(string.as_ref()));
         builder.finish()
     }
+}
 
+impl CowArray<'_> {
     /// The strings in row-major order.
     pub fn strings(&self) -> Result<Strings<'_>> {
         let spans = self.values()?;
@@ -202,10 +216,11 @@ impl StringsBuilder {
 
     /// Appends the string that `write` adds to the end of the text.
     #[inline]
-    pub fn push_with(&mut self, write: impl FnOnce(&mut String)) {
+    pub fn push_with<T>(&mut self, write: impl FnOnce(&mut String) -> T) -> T {
         let start = self.text.len();
-        write(&mut self.text);
+        let result = write(&mut self.text);
         self.spans.push(Span::new(start..self.text.len()));
+        result
     }
 
     /// The array, of rank 1.

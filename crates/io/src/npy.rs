@@ -143,7 +143,7 @@ impl<R: Read + Seek> Reader<R> {
             return Err(invalid("it holds a scalar, not rows"));
         };
         if rows.start > rows.end || rows.end > len {
-            return Err(pourback_core::Error::Index { index: rows.end, len }.into());
+            return Err(pourback_core::Error::Range { range: rows, len }.into());
         }
         let (width, row_len) = (self.dtype.width(), inner.iter().product::<usize>());
         // In Fortran order each column is a run of its own; in C order the rows are one run.

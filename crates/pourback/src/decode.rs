@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use pourback_core::{Backend, DType, NDArray, pipeline, simd};
+use pourback_core::{Backend, DType, NDArray, Order, pipeline, simd};
 use pourback_io::csv::Layout;
 use pourback_ops::fit::{Column, FIRST_ID};
 use pourback_ops::tanks::Clip;
@@ -140,7 +140,7 @@ impl Fit {
             (Some(scores), _) if scores.dtype() != DType::Bool => {
                 Some(map_floats(&scores, |score| score >= 0.5)?)
             }
-            (None, Some(numbers)) => Some(NDArray::zeros(DType::Bool, numbers.shape())?),
+            (None, Some(numbers)) => Some(NDArray::zeros(DType::Bool, numbers.shape(), Order::C)?),
             (missing, _) => missing,
         };
         let mut vectors = PerTensor::default();

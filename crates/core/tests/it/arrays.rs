@@ -20,17 +20,17 @@ fn equality_is_of_bits() {
 #[test]
 fn views_read_in_row_major_order() {
     let matrix = counting(&[2, 3]);
-    assert_eq!(ints(&matrix.clone().transpose()), [0, 3, 1, 4, 2, 5]);
-    assert_eq!(ints(&matrix.clone().transpose().reshape(&[6]).unwrap()), [0, 3, 1, 4, 2, 5]);
+    assert_eq!(ints(&matrix.transpose()), [0, 3, 1, 4, 2, 5]);
+    assert_eq!(ints(&matrix.transpose().reshape(&[6]).unwrap()), [0, 3, 1, 4, 2, 5]);
     assert_eq!(ints(&matrix.slice_axis(1, 1..3).unwrap()), [1, 2, 4, 5]);
-    assert_eq!(ints(&matrix.take(&[1, 1, 0]).unwrap()), [3, 4, 5, 3, 4, 5, 0, 1, 2]);
+    assert_eq!(ints(&matrix.take_rows(&[1, 1, 0]).unwrap()), [3, 4, 5, 3, 4, 5, 0, 1, 2]);
     assert_eq!(ints(&counting(&[2, 1]).broadcast_to(&[2, 3]).unwrap()), [0, 0, 0, 1, 1, 1]);
 }
 
 #[test]
 fn writing_to_a_clone_leaves_the_original() {
     let original = counting(&[2, 2]);
-    let mut changed = original.clone().transpose();
+    let mut changed = original.transpose();
     changed.values_mut::<i32>().unwrap()[1] = 9;
     assert_eq!((ints(&original), ints(&changed)), (vec![0, 1, 2, 3], vec![0, 9, 1, 3]));
 }
@@ -41,7 +41,7 @@ fn concatenation_undoes_slicing_on_every_axis() {
     for array in [counting(&[2, 3, 4]), words] {
         for (axis, &extent) in array.shape().iter().enumerate() {
             let parts = [0..1, 1..1, 1..extent].map(|range| array.slice_axis(axis, range).unwrap());
-            assert_eq!(NDArray::concatenate(&parts, axis).unwrap(), array);
+            assert_eq!(NDArray::concatenate(&parts, axis as isize).unwrap(), array);
         }
     }
 }
@@ -65,7 +65,7 @@ fn misuse_is_an_error() {
     let matrix = counting(&[2, 3]);
     assert_eq!(matrix.clone().reshape(&[4]), Err(Error::WrongLength { len: 6, shape: vec![4] }));
     assert_eq!(counting(&[1]).reshape(&[1; 33]), Err(Error::Rank(33)));
-    assert_eq!(matrix.take(&[2]), Err(Error::Index { index: 2, len: 2 }));
+    assert_eq!(matrix.take_rows(&[2]), Err(Error::Index { index: 2, len: 2 }));
     assert_eq!(matrix.slice_axis(2, 0..1), Err(Error::Axis { axis: 2, rank: 2 }));
     assert_eq!(broadcast_shapes(&[3], &[4, 2]), Err(Error::Broadcast(vec![3], vec![4, 2])));
     assert!(matrix.values::<f32>().is_err() && matrix.strings().is_err() && matrix.cast(DType::Str).is_err());

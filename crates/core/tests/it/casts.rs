@@ -63,3 +63,27 @@ fn promotion_is_numpys() {
     }
     assert!(Str.promote(F32).is_err());
 }
+
+#[test]
+fn every_cast_between_primitives_is_rusts_own() {
+    macro_rules! check {
+        ($values:expr => $($to:ty),*) => {$({
+            let expected = NDArray::from_vec($values.iter().map(|&value| value as $to).collect());
+            assert_eq!(NDArray::from($values.clone()).cast(expected.dtype()).unwrap(), expected);
+        })*};
+    }
+    let mut rng = fastrand::Rng::with_seed(1);
+    let powers = (-2..66).map(|power| 2f64.powi(power)).chain([0.0, f64::MAX, f64::INFINITY, f64::NAN]);
+    let near =
+        |x: f64| [x, x.next_up(), x.next_down(), x - 0.5, x - 1.0, x + 1.0, x * (1.0 - 2f64.powi(-24))];
+    let mut doubles: Vec<f64> = powers.flat_map(near).flat_map(|x| [x, -x]).collect();
+    doubles.extend((0..5_000).map(|_| (rng.f64() - 0.5) * 2f64.powi(rng.i32(0..70))));
+    let singles: Vec<f32> = doubles.iter().map(|&x| x as f32).collect();
+    check!(doubles => i8, i16, i32, i64, u8, u16, u32, u64);
+    check!(singles => i8, i16, i32, i64, u8, u16, u32, u64);
+
+    let ties = (25..64)
+        .flat_map(|power| [0, 1, u64::MAX].map(|off| (1u64 << power | 1 << (power - 24)).wrapping_add(off)));
+    let words: Vec<u64> = ties.chain((0..5_000).map(|_| rng.u64(..) >> rng.u32(..64))).collect();
+    check!(words => f32, f64, i8);
+}

@@ -2,4 +2,10 @@
 
 mod arrays;
 mod casts;
+mod create;
+mod display;
+mod large;
+#[cfg(feature = "serde")]
+mod numpy;
 mod pipeline;
+mod ragged;

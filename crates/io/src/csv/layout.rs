@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use pourback_core::{DType, NDArray, simd};
+use pourback_core::{DType, NDArray, Order, simd};
 
 use super::Dialect;
 use super::join::{Fields, Joiner};
@@ -73,8 +73,8 @@ impl Layout {
     pub fn minimal(columns: &[NDArray], dialect: Dialect, line_end: LineEnd) -> Result<Self> {
         let mut layout = Self {
             line_ends: NDArray::from_vec(vec![line_end as u8; columns.first().map_or(0, NDArray::len)]),
-            aside_rows: NDArray::zeros(DType::U32, &[0])?,
-            asides: NDArray::zeros(DType::Str, &[0])?,
+            aside_rows: NDArray::zeros(DType::U32, &[0], Order::C)?,
+            asides: NDArray::zeros(DType::Str, &[0], Order::C)?,
             quoting: Vec::new(),
         };
         for (index, cells) in columns.iter().enumerate() {

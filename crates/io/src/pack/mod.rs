@@ -60,6 +60,9 @@ impl Packer {
     }
 
     fn array(&mut self, array: &NDArray) -> Result<()> {
+        if array.is_shapeless() {
+            return Err(pourback_core::Error::WrongLength { len: 0, shape: Vec::new() }.into());
+        }
         let dtype = DType::ALL.iter().position(|&dtype| dtype == array.dtype());
         self.number(dtype.ok_or(pourback_core::Error::Unsupported(array.dtype()))? as u64);
         self.number(array.rank() as u64);

@@ -1,4 +1,4 @@
-use pourback_core::{DType, NDArray};
+use pourback_core::{DType, NDArray, Order};
 use pourback_io::pack::{Effort, Packer, Unpacker};
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -49,7 +49,7 @@ fn dtypes_keep_their_stored_numbers() {
     let names = "bool i8 i16 i32 i64 u8 u16 u32 u64 f16 bf16 f32 f64 str datetime[s] datetime[ms] datetime[us] datetime[ns]";
     for (number, name) in (0..).zip(names.split(' ')) {
         assert_eq!(
-            pack(&[NDArray::zeros(name.parse().unwrap(), &[0]).unwrap()], Effort::Fast)[..2],
+            pack(&[NDArray::zeros(name.parse().unwrap(), &[0], Order::C).unwrap()], Effort::Fast)[..2],
             [1, number]
         );
     }

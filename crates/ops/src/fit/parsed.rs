@@ -22,8 +22,9 @@ impl Reading {
     fn all() -> impl Iterator<Item = Self> {
         let numbers = [DecimalMark::Point, DecimalMark::Comma].map(Self::Number);
         let orders = [DateOrder::DayFirst, DateOrder::MonthFirst];
-        let dates =
-            orders.into_iter().flat_map(|order| TimeUnit::ALL.map(|unit| Self::Datetime(order, unit)));
+        let dates = orders
+            .into_iter()
+            .flat_map(|order| TimeUnit::WITHIN_SECOND.map(|unit| Self::Datetime(order, unit)));
         [Self::Text].into_iter().chain(numbers).chain(dates)
     }
 

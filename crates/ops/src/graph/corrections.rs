@@ -27,7 +27,7 @@ pub(super) fn record(estimate: &NDArray, truth: &NDArray) -> Result<Kept> {
         return Ok(vec![NDArray::from_vec(differences)]);
     }
     let missed: Vec<usize> = (0..differences.len()).filter(|&index| differences[index] != 0).collect();
-    Ok(vec![positions::to_gaps(&missed), NDArray::from_vec(differences).take(&missed)?])
+    Ok(vec![positions::to_gaps(&missed), NDArray::from_vec(differences).take_rows(&missed)?])
 }
 
 pub(super) fn apply(estimate: NDArray, corrections: &[NDArray]) -> Result<NDArray> {

@@ -1,7 +1,6 @@
-use pourback_core::{DType, NDArray, Number, broadcast_shapes, dispatch, simd};
+use pourback_core::{DType, NDArray, Number, Order, broadcast_shapes, dispatch, simd};
 use serde::{Deserialize, Serialize};
 
-use super::is_number;
 use crate::value::arrays;
 use crate::{Back, Error, Fidelity, Forth, Operand, Ports, Result, Role, Tank, Type, Values, WayBack};
 
@@ -28,7 +27,11 @@ impl Tank for Arithmetic {
 
     fn infer(&self, inputs: &[&Type]) -> Result<Vec<Type>> {
         let (a, b) = (inputs[0], inputs[1]);
-        let dtype = a.require("a", "numbers", is_number)?.promote(b.require("b", "numbers", is_number)?)?;
+        let dtype = a.require("a", "numbers", DType::is_number)?.promote(b.require(
+            "b",
+            "numbers",
+            DType::is_number,
+        )?)?;
         if dtype == DType::Bool {
             return Err(Error::slot("b", "numbers", b));
         }
@@ -139,7 +142,7 @@ fn broadcast_extents(a: &[Option<usize>], b: &[Option<usize>]) -> Option<Vec<Opt
 /// Undoes a broadcast from `shape`. Where that left no copy at all, the estimate is zeros.
 fn first_copy(mut array: NDArray, shape: &[usize]) -> Result<NDArray> {
     if array.is_empty() {
-        return Ok(NDArray::zeros(array.dtype(), shape)?);
+        return Ok(NDArray::zeros(array.dtype(), shape, Order::C)?);
     }
     let added = array.rank().checked_sub(shape.len()).ok_or(Error::WrongResidual)?;
     for (axis, &extent) in std::iter::repeat_n(&1, added).chain(shape).enumerate() {

@@ -1,7 +1,6 @@
 use pourback_core::DType;
 use serde::{Deserialize, Serialize};
 
-use super::is_number;
 use crate::value::arrays;
 use crate::{Back, Error, Forth, Operand, Ports, Result, Tank, Type, Values, WayBack};
 
@@ -24,8 +23,8 @@ impl Tank for Cast {
     }
 
     fn infer(&self, inputs: &[&Type]) -> Result<Vec<Type>> {
-        inputs[0].require("a", "numbers", is_number)?;
-        if !is_number(self.dtype) {
+        inputs[0].require("a", "numbers", DType::is_number)?;
+        if !self.dtype.is_number() {
             return Err(Error::Parameter(format!("numbers cannot be cast to {}", self.dtype)));
         }
         Ok(vec![inputs[0].with_dtype(self.dtype)?])

@@ -21,14 +21,14 @@ pub struct CatToIndex {
     unknown: i64,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     missing: Option<Missing>,
-    categories: Box<NDArray>,
+    categories: NDArray,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     aliases: BTreeMap<String, usize>,
     /// Each direction builds only what it needs, when it first runs.
     #[serde(skip)]
     lookup: OnceLock<Result<Arc<Lookup>>>,
     #[serde(skip)]
-    entries: OnceLock<Result<Box<NDArray>>>,
+    entries: OnceLock<Box<Result<NDArray>>>,
 }
 
 /// How a column of strings says that a value is missing.
@@ -43,8 +43,7 @@ pub struct Missing {
 impl CatToIndex {
     /// Numbers a vector of distinct `categories` from 0 as `i64`, with −1 for any other value.
     pub fn new(categories: NDArray) -> Self {
-        let (categories, aliases) = (Box::new(categories), BTreeMap::new());
-        let (lookup, entries) = (OnceLock::new(), OnceLock::new());
+        let (aliases, lookup, entries) = (BTreeMap::new(), OnceLock::new(), OnceLock::new());
         Self { dtype: DType::I64, first: 0, unknown: -1, missing: None, categories, aliases, lookup, entries }
     }
 
@@ -70,12 +69,10 @@ impl CatToIndex {
     /// The categories, and then the usual missing word.
     fn entries(&self) -> Result<&NDArray> {
         let build = || match self.missing_words().first() {
-            Some(word) => {
-                Ok(Box::new(NDArray::from_strs(self.categories.strings()?.iter().chain([&**word]))?))
-            }
+            Some(word) => Ok(NDArray::from_strs(self.categories.strings()?.iter().chain([&**word]))?),
             None => Ok(self.categories.clone()),
         };
-        self.entries.get_or_init(build).as_deref().map_err(Error::clone)
+        (**self.entries.get_or_init(|| Box::new(build()))).as_ref().map_err(Error::clone)
     }
 
     /// The place in [`entries`](Self::entries) that an index names.
@@ -203,7 +200,7 @@ impl Tank for CatToIndex {
             }
         };
         if !differing.is_empty() {
-            forth.kept.push(cats.clone().reshape(&[cats.len()])?.take(&differing)?);
+            forth.kept.push(cats.clone().reshape(&[cats.len()])?.take_rows(&differing)?);
             // An index that names nothing already says that its value was kept.
             differing.retain(|&row| self.entry(indices[row], self.categories.len()).is_some());
             forth.kept.extend((!differing.is_empty()).then(|| positions::to_gaps(&differing)));
@@ -223,15 +220,16 @@ impl Tank for CatToIndex {
                         .into_iter()
                         .for_each(|row| entries[row] = None);
                 }
-                let named = self.entries()?.take(&entries.iter().flatten().copied().collect::<Vec<_>>())?;
+                let named =
+                    self.entries()?.take_rows(&entries.iter().flatten().copied().collect::<Vec<_>>())?;
                 interleave(&named, values, entries.iter().map(Option::is_some))?
             }
             _ if self.missing.is_none() && entries.clone().any(|entry| entry.is_none()) => {
                 return Err(Error::NeedsResidual);
             }
-            _ => {
-                self.entries()?.take(&entries.map(|entry| entry.unwrap_or(categories)).collect::<Vec<_>>())?
-            }
+            _ => self
+                .entries()?
+                .take_rows(&entries.map(|entry| entry.unwrap_or(categories)).collect::<Vec<_>>())?,
         };
         arrays([cats.reshape(target.shape())?])
     }

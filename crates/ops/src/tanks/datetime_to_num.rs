@@ -1,6 +1,7 @@
 use pourback_core::{DType, NAT, TimeUnit, simd};
 use serde::{Deserialize, Serialize};
 
+use super::parse_datetime::require_within_second;
 use super::shaped;
 use crate::value::arrays;
 use crate::{Back, Error, Forth, Operand, Ports, Result, Tank, Type, Values, WayBack};
@@ -38,6 +39,7 @@ impl Tank for DatetimeToNum {
     }
 
     fn infer(&self, inputs: &[&Type]) -> Result<Vec<Type>> {
+        require_within_second(self.unit)?;
         let dtype = DType::DateTime(self.unit);
         inputs[0].require("a", dtype.name(), |found| found == dtype)?;
         if self.step < 1 {

@@ -1,7 +1,7 @@
 use pourback_core::{DType, simd};
 use serde::{Deserialize, Serialize};
 
-use super::{is_number, shaped};
+use super::shaped;
 use crate::value::arrays;
 use crate::{Back, Fidelity, Forth, Operand, Ports, Result, Role, Tank, Type, Values, WayBack};
 
@@ -17,7 +17,7 @@ impl Tank for IsNan {
     }
 
     fn infer(&self, inputs: &[&Type]) -> Result<Vec<Type>> {
-        inputs[0].require("a", "numbers", is_number)?;
+        inputs[0].require("a", "numbers", DType::is_number)?;
         Ok(vec![inputs[0].with_dtype(DType::Bool)?])
     }
 

@@ -26,11 +26,7 @@ pub use parse_number::ParseNumber;
 pub use remove::Remove;
 pub use split::{Cuts, Split};
 
-use pourback_core::{DType, NDArray, Number};
-
-fn is_number(dtype: DType) -> bool {
-    dtype == DType::Bool || dtype.is_integer() || dtype.is_float()
-}
+use pourback_core::{NDArray, Number};
 
 /// `values` in the shape of `like`.
 fn shaped<T: Number>(values: Vec<T>, like: &NDArray) -> crate::Result<NDArray> {

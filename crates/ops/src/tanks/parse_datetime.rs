@@ -41,6 +41,7 @@ impl Tank for ParseDatetime {
 
     fn infer(&self, inputs: &[&Type]) -> Result<Vec<Type>> {
         require_cells(inputs[0])?;
+        require_within_second(self.unit)?;
         Ok(vec![inputs[0].with_dtype(DType::DateTime(self.unit))?])
     }
 
@@ -56,5 +57,13 @@ impl Tank for ParseDatetime {
 
     fn estimate(&self, back: Back<'_>) -> Result<Values> {
         arrays([self.cells(back.output(0)?, back.kept)?])
+    }
+}
+
+/// Checks that a second is a whole number of ticks.
+pub(super) fn require_within_second(unit: TimeUnit) -> Result<()> {
+    match unit.per_second() {
+        0 => Err(crate::Error::Parameter("the unit must be a second or less; cast longer ones first".into())),
+        _ => Ok(()),
     }
 }

@@ -1,4 +1,4 @@
-use pourback_core::{DType, NDArray};
+use pourback_core::{DType, NDArray, Order};
 use serde::{Deserialize, Serialize};
 
 use crate::value::arrays;
@@ -38,9 +38,9 @@ impl Tank for Remove {
         let stays = mask.values::<bool>()?;
         let (staying, dropped): (Vec<usize>, Vec<usize>) = (0..stays.len()).partition(|&row| stays[row]);
         if !dropped.is_empty() {
-            forth.kept.push(rows.take(&dropped)?);
+            forth.kept.push(rows.take_rows(&dropped)?);
         }
-        arrays([rows.take(&staying)?])
+        arrays([rows.take_rows(&staying)?])
     }
 
     fn estimate(&self, back: Back<'_>) -> Result<Values> {
@@ -50,7 +50,7 @@ impl Tank for Remove {
         Error::check_count("rows", stays.iter().filter(|&&stays| stays).count(), staying)?;
         let dropped = match back.kept {
             Some([dropped]) => dropped.clone(),
-            _ => NDArray::zeros(target.dtype(), &[&[stays.len() - staying], inner].concat())?,
+            _ => NDArray::zeros(target.dtype(), &[&[stays.len() - staying], inner].concat(), Order::C)?,
         };
         let shape = [mask.shape(), inner].concat();
         arrays([interleave(target, &dropped, stays.iter().copied())?.reshape(&shape)?])
@@ -73,5 +73,5 @@ pub(super) fn interleave(
         next[usize::from(pick)] - 1
     };
     let rows: Vec<usize> = picks.map(row).collect();
-    Ok(NDArray::concatenate(&[first.clone(), second.clone()], 0)?.take(&rows)?)
+    Ok(NDArray::concatenate(&[first.clone(), second.clone()], 0)?.take_rows(&rows)?)
 }

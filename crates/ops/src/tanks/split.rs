@@ -77,6 +77,6 @@ impl Tank for Split {
     fn estimate(&self, back: Back<'_>) -> Result<Values> {
         let mut pieces = Vec::new();
         back.outputs[0].flatten(&mut pieces);
-        arrays([NDArray::concatenate(&pieces, self.axis(back.input_types[0].array()?.1.len())?)?])
+        arrays([NDArray::concatenate(&pieces, self.axis(back.input_types[0].array()?.1.len())? as isize)?])
     }
 }

@@ -3,6 +3,8 @@
 //! A date library costs a call for each cell, which was a third of the time to read or write one. The tests
 //! hold this to `jiff` on every day of the calendar.
 
+use pourback_core::calendar::{EPOCH_DAY, date_of, day_of};
+
 use super::Moment;
 
 const DAY: i64 = 86_400;
@@ -63,24 +65,6 @@ fn days_in(year: u32, month: u32) -> u32 {
     let is_leap = year.is_multiple_of(if year.is_multiple_of(100) { 400 } else { 4 });
     let usual = [0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31].get(month as usize).copied().unwrap_or(0);
     usual + u32::from(is_leap & (month == 2))
-}
-
-// Days count from 1 March of year 0, which puts each leap day last in its year. From March on, every five
-// months have 153 days. Every four years have 1,461, and every four centuries 146,097.
-const EPOCH_DAY: i64 = 719_468;
-
-#[inline(always)]
-fn day_of(year: u32, month: u32, day: u32) -> u32 {
-    let (year, month) = if month <= 2 { (year - 1, month + 9) } else { (year, month - 3) };
-    1_461 * year / 4 - year / 100 + year / 400 + (153 * month + 2) / 5 + day - 1
-}
-
-#[inline(always)]
-fn date_of(day: u32) -> (u32, u32, u32) {
-    let (century, day) = ((4 * day + 3) / 146_097, (4 * day + 3) % 146_097 / 4);
-    let (year, day) = (100 * century + (4 * day + 3) / 1_461, (4 * day + 3) % 1_461 / 4);
-    let (month, day) = ((5 * day + 2) / 153, (5 * day + 2) % 153 / 5 + 1);
-    if month >= 10 { (year + 1, month - 9, day) } else { (year, month + 3, day) }
 }
 
 /// The nanoseconds that the last of so many decimals is worth.

@@ -167,7 +167,7 @@ impl DateEvidence {
         // A year to spare, as the other order may put a date later.
         let reach = self.reach as i64 + 366 * 86_400;
         let mut reaching =
-            TimeUnit::ALL.into_iter().filter(|unit| reach.checked_mul(unit.per_second()).is_some());
+            TimeUnit::WITHIN_SECOND.into_iter().filter(|unit| reach.checked_mul(unit.per_second()).is_some());
         reaching
             .clone()
             .find(|unit| unit.decimals() >= self.decimals)

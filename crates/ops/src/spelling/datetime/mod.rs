@@ -63,10 +63,11 @@ impl Moment {
             nanos: (ticks.rem_euclid(per_second) * (1_000_000_000 / per_second)) as u32,
         };
         match unit {
-            TimeUnit::Second => split(1),
             TimeUnit::Millisecond => split(1_000),
             TimeUnit::Microsecond => split(1_000_000),
             TimeUnit::Nanosecond => split(1_000_000_000),
+            // The tanks refuse longer units.
+            _ => split(1),
         }
     }
 
