@@ -1,3 +1,9 @@
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use pourback_core::DType;
+
 use crate::csv::MAX_RECORD_BYTES;
 
 /// The result of reading or writing a format.
@@ -20,12 +26,66 @@ pub enum Error {
     UnclosedQuote { line: u64, column: usize },
     #[error("line {line}: the record is over the limit of {} MiB", MAX_RECORD_BYTES >> 20)]
     RecordTooLong { line: u64 },
-    #[error("not a usable .npy file: {0}")]
-    Npy(String),
+
     #[error("not a pourback container")]
     NotAContainer,
     #[error("its format is version {0}, which needs a newer pourback")]
     NewerFormat(u32),
     #[error("it is damaged: {0}")]
     Damaged(&'static str),
+
+    #[error("{}: {cause}", path.display())]
+    Open { path: PathBuf, cause: std::io::Error },
+    #[error("{}byte {offset}: {cause}", path.as_ref().map_or(String::new(), |path| format!("{}: ", path.display())))]
+    Unreadable { path: Option<Arc<Path>>, offset: u64, cause: String },
+    #[error("{cause} (in the array {name:?})")]
+    InArray { name: String, cause: Box<Error> },
+    #[error("there is no array {name:?}{}", cause.as_ref().map_or(String::new(), |cause| format!(" that can be read: {cause}")))]
+    NoSuchArray { name: String, cause: Option<String> },
+
+    #[error("{format} holds exactly one array, but there are {}", first_names(names))]
+    NotOneArray { format: String, names: Vec<String> },
+    #[error("{format} cannot hold {name:?}, which is {dtype}")]
+    NoSuchDType { format: String, name: String, dtype: DType, nearest: Option<DType> },
+    #[error("in {format}, the name {name:?} is taken")]
+    NameTaken { format: String, name: String },
+    #[error("{format} cannot hold {name:?}: {cause}")]
+    CannotHold { format: String, name: String, cause: String },
+
+    #[error("the {splits} row splits of {name:?} and their number do not fit a padded length of {len}")]
+    NoRoomToPad { name: String, splits: usize, len: usize },
+    #[error("data with {theirs:?} features, truths and weights cannot be appended to data with {ours:?}")]
+    UnlikeGroups { ours: [usize; 3], theirs: [usize; 3] },
+    #[error("the arrays do not all have the same rows and row splits")]
+    UnlikeRows,
+    #[error("batches need a size of at least 1, and at least one row")]
+    NoBatches,
+}
+
+impl Error {
+    /// The file that the message names.
+    pub fn path(&self) -> Option<&Path> {
+        match self {
+            Self::Open { path, .. } => Some(path),
+            Self::Unreadable { path, .. } => path.as_deref(),
+            Self::InArray { cause, .. } => cause.path(),
+            _ => None,
+        }
+    }
+
+    /// The error for an array that a format has no way to store.
+    pub fn cannot_hold(format: &str, name: &str, cause: impl Display) -> Self {
+        Self::CannotHold { format: format.into(), name: name.into(), cause: cause.to_string() }
+    }
+}
+
+/// The first few names, quoted, for a message.
+pub fn first_names(names: &[String]) -> String {
+    const MOST: usize = 8;
+    let quoted: Vec<_> = names.iter().take(MOST).map(|name| format!("{name:?}")).collect();
+    match names.len() {
+        0 => "none".into(),
+        1..=MOST => quoted.join(", "),
+        len => format!("{} and {} more", quoted.join(", "), len - MOST),
+    }
 }

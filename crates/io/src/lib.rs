@@ -1,5 +1,39 @@
-//! File formats that lose nothing: [`csv`] with its exact layout, streaming [`npy`] files, and a
-//! checksummed [`container`] of [`pack`]ed arrays.
+//! File formats that lose nothing.
+//!
+//! # Arrays
+//!
+//! | Files | Module |
+//! | --- | --- |
+//! | NumPy's `.npy` and `.npz` | [`npy`], [`npz`] |
+//! | `.safetensors` | [`safetensors`] |
+//! | DeepJetCore's `.djcsa` and `.djctd`, with `SimpleArray`, `TrainData` and batches | [`deepjetcore`] |
+//! | ND4J's FlatArrays, SameDiff graphs, streams and model zips | [`nd4j`] |
+//! | `.tfrecord` | [`tfrecord`] |
+//! | `.parquet` and `.arrow` | `arrow`, with the feature of that name |
+//!
+//! Each is a [`Format`], which reads a [`Source`] into [`Contents`] and writes them. A [`Registry`] finds one by
+//! its name or by a path.
+//!
+//! ```
+//! use pourback_core::{Auto, NDArray, Ragged};
+//! use pourback_io::{Contents, Entry, Format, Source, npz::Npz};
+//!
+//! let tracks = Ragged::new(NDArray::from([0.5f32, 1.5, 2.5]), vec![0, 2, 3])?;
+//! let mut file = std::io::Cursor::new(Vec::new());
+//! Npz::default().write(Contents::from_iter([Entry::new("tracks", tracks)]), &mut file, &Auto)?;
+//!
+//! // `Source::open` takes a path.
+//! let contents = Npz::default().read(&Source::from(file.into_inner()), &Auto)?;
+//! assert_eq!(contents.get("tracks_row_splits")?.values.load(&Auto)?, NDArray::from([0i64, 2, 3]));
+//! # Ok::<(), pourback_io::Error>(())
+//! ```
+//!
+//! A damaged or unsupported file gives an error with its path, the byte offset and the cause.
+//!
+//! # Tables
+//!
+//! [`csv`] keeps a file's exact layout, and never interprets a cell. A [`container`] holds [`pack`]ed arrays
+//! with checksums.
 //!
 //! ```
 //! use pourback_core::SharedText;
@@ -13,19 +47,37 @@
 //! assert_eq!(layout.write(columns.into_iter().map(Ok::<_, pourback_io::Error>), Dialect::default())?.bytes, text.as_bytes());
 //! # Ok::<(), pourback_io::Error>(())
 //! ```
-//!
-//! This crate never interprets a cell, and never opens a path.
 
 #[cfg(target_endian = "big")]
 compile_error!("arrays are written in this machine's byte order, and the formats here are little-endian");
 
+mod adapt;
+mod archive;
+#[cfg(feature = "arrow")]
+pub mod arrow;
 pub mod container;
+mod contents;
 pub mod csv;
+mod cursor;
+pub mod deepjetcore;
 mod error;
+mod format;
+mod lazy;
+pub mod nd4j;
 pub mod npy;
+pub mod npz;
 pub mod pack;
+mod rows;
+pub mod safetensors;
+mod source;
+pub mod tfrecord;
 
-pub use error::{Error, Result};
+pub use adapt::{Adapted, Note};
+pub use contents::{Contents, Entry, Labels, MISSING_SUFFIX, ROW_SPLITS_SUFFIX};
+pub use error::{Error, Result, first_names};
+pub use format::{Abilities, Format, Registry, Sink};
+pub use lazy::{ByteOrder, LazyArray};
+pub use source::Source;
 
 /// The 64-bit XXH3 hash that guards stored data.
 pub fn checksum(bytes: &[u8]) -> u64 {

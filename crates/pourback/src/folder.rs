@@ -3,10 +3,11 @@
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use pourback_io::{checksum, container};
+use pourback_io::{checksum, container, npy};
 
 use crate::error::At;
 use crate::residual::{self, Manifest};
+use crate::tensors::NpyFile;
 use crate::{ErrorKind, Fit, Report, Result, Tensor, fit};
 
 /// A poured folder whose fit and residual belong together. Its tensors are checked as they are read.
@@ -43,6 +44,19 @@ impl Folder {
     /// The folder's rows, sizes and columns.
     pub fn report(&self) -> Report {
         Report::new(&self.fit, &self.manifest, self.residual_bytes)
+    }
+
+    /// Opens a tensor, and checks that it has the dtype and the shape that were poured.
+    pub(crate) fn open_tensor(&self, tensor: Tensor) -> Result<NpyFile> {
+        let file = NpyFile::open(&self.path.join(tensor.file_name()))?;
+        let dtype = npy::stored_dtype(tensor.dtype(self.fit.dtype));
+        let shape = [self.manifest.rows as usize, self.fit.placement.widths[tensor as usize]];
+        if (file.dtype(), file.shape()) != (dtype, &shape) {
+            let changed =
+                ErrorKind::ChangedShape { expected: format!("{dtype} {shape:?}"), found: file.describe() };
+            return Err(changed).at(&file.path);
+        }
+        Ok(file)
     }
 
     /// The path of each file that a poured folder at `path` may have.

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use pourback_core::{Backend, NDArray, pipeline};
 use pourback_io::csv::Written;
-use pourback_io::{checksum, container, npy};
+use pourback_io::{checksum, container};
 use pourback_ops::Value;
 
 use crate::error::At;
@@ -91,19 +91,7 @@ pub(crate) struct Source<'a> {
 
 impl<'a> Source<'a> {
     pub fn open(folder: &'a Folder) -> Result<Self> {
-        let open = |tensor: Tensor| {
-            let file = NpyFile::open(&folder.path.join(tensor.file_name()))?;
-            let dtype = npy::stored_dtype(tensor.dtype(folder.fit.dtype));
-            let shape = [folder.manifest.rows as usize, folder.fit.placement.widths[tensor as usize]];
-            if (file.dtype(), file.shape()) != (dtype, &shape) {
-                let changed = ErrorKind::ChangedShape {
-                    expected: format!("{dtype} {shape:?}"),
-                    found: file.describe(),
-                };
-                return Err(changed).at(&file.path);
-            }
-            Ok((tensor, file))
-        };
+        let open = |tensor| Ok((tensor, folder.open_tensor(tensor)?));
         let tensors = folder.fit.placement.tensors().map(open).collect::<Result<_>>()?;
         let residual_path = folder.path.join(residual::FILE_NAME);
         let (_, residual) = folder::open_residual(&residual_path)?;

@@ -1,10 +1,9 @@
 //! The tensors of a poured folder, and where each column's values go in them.
 
-use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use pourback_core::{DType, NDArray};
-use pourback_io::npy;
+use pourback_io::{LazyArray, Source, npy};
 use pourback_ops::Value;
 use pourback_ops::fit::Column;
 use serde::Serialize;
@@ -86,20 +85,25 @@ impl Placement {
 /// An open `.npy` file that names itself in errors.
 pub(crate) struct NpyFile {
     pub path: PathBuf,
-    reader: npy::Reader<File>,
+    reader: npy::Reader,
 }
 
 impl NpyFile {
     pub fn open(path: &Path) -> Result<Self> {
-        Ok(Self { path: path.into(), reader: npy::Reader::new(File::open(path).at(path)?).at(path)? })
+        let file = Self { path: path.into(), reader: npy::Reader::new(&Source::open(path)?).at(path)? };
+        if file.dtype().is_number() { Ok(file) } else { Err(file.mismatch("an array of numbers".into())) }
+    }
+
+    pub fn array(&self) -> &LazyArray {
+        self.reader.array()
     }
 
     pub fn dtype(&self) -> DType {
-        self.reader.dtype()
+        self.array().dtype()
     }
 
     pub fn shape(&self) -> &[usize] {
-        self.reader.shape()
+        self.array().shape()
     }
 
     pub fn describe(&self) -> String {

@@ -1,9 +1,15 @@
 //! Tests of the public interface.
 
+mod batches;
 mod container;
 mod csv;
+mod damage;
+mod deepjetcore;
+mod formats;
+mod nd4j;
 mod npy;
 mod pack;
+mod quicklz;
 
 use proptest::test_runner::{Config, RngSeed};
 

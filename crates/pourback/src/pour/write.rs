@@ -39,7 +39,7 @@ pub(super) fn folder(
     let mut residual = container::Writer::new(BufWriter::new(staged.create_file(residual::FILE_NAME)?))?;
     residual.write(&manifest.to_frame()?)?;
     let start = |tensor: Tensor| {
-        let shape = [manifest.rows, fit.placement.widths[tensor as usize] as u64];
+        let shape = [manifest.rows as usize, fit.placement.widths[tensor as usize]];
         Ok(npy::Writer::new(staged.create_file(tensor.file_name())?, tensor.dtype(fit.dtype), &shape)?)
     };
     let mut tensors = fit.placement.tensors().map(start).collect::<Result<Vec<_>>>()?;

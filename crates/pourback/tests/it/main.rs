@@ -55,8 +55,8 @@ impl Poured {
     }
 
     fn tensor(&self, file_name: &str) -> NDArray {
-        let mut reader = npy::Reader::new(File::open(self.folder().join(file_name)).unwrap()).unwrap();
-        reader.rows(0..reader.shape()[0]).unwrap()
+        let source = pourback_io::Source::open(self.folder().join(file_name)).unwrap();
+        npy::Reader::new(&source).unwrap().array().load(&pourback::Serial).unwrap()
     }
 
     /// A column's values in its tensor, with NaN for missing numbers.
@@ -84,8 +84,10 @@ impl Poured {
     /// Writes an array beside the folder.
     fn save(&self, name: &str, array: &NDArray) -> PathBuf {
         let path = self.scratch.path().join(name);
-        let shape: Vec<u64> = array.shape().iter().map(|&extent| extent as u64).collect();
-        npy::Writer::new(File::create(&path).unwrap(), array.dtype(), &shape).unwrap().write(array).unwrap();
+        npy::Writer::new(File::create(&path).unwrap(), array.dtype(), array.shape())
+            .unwrap()
+            .write(array)
+            .unwrap();
         path
     }
 }
