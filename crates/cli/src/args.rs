@@ -4,7 +4,9 @@ use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, value_parser};
-use pourback::{ColumnRef, DType, DateOrder, DecimalMark, Header, Kind, PourOptions, Scale};
+use pourback::{
+    ColumnRef, ConvertOptions, DType, DateOrder, DecimalMark, Header, Kind, PourOptions, Registry, Scale,
+};
 
 /// Pour a table into model-ready tensors, and pump them back into the same file, byte for byte.
 #[derive(Debug, Parser)]
@@ -53,14 +55,85 @@ pub enum Command {
         /// A file to compare with, besides the stored checksums
         original: Option<PathBuf>,
     },
-    /// Describe a poured folder
+    /// Describe a poured folder, or a file of arrays
     Inspect {
-        /// A poured folder
-        folder: PathBuf,
+        /// A poured folder, or a file in any format that `convert` reads
+        path: PathBuf,
+        /// The format of the file, in place of what its extension says
+        #[arg(long, value_name = "FORMAT")]
+        from: Option<String>,
         /// Print JSON
         #[arg(long)]
         json: bool,
     },
+    /// Write arrays, or the tensors of a poured folder, in another format
+    #[command(after_help = formats())]
+    Convert(Convert),
+}
+
+#[derive(Debug, Args)]
+pub struct Convert {
+    /// A file of arrays, or a poured folder
+    pub input: PathBuf,
+    /// The file to write, or - for standard output
+    #[arg(required_unless_present = "flagged_output")]
+    output: Option<PathBuf>,
+    /// The same, as in the other commands
+    #[arg(short = 'o', long = "output", value_name = "FILE", conflicts_with = "output")]
+    flagged_output: Option<PathBuf>,
+    /// The format of the input, in place of what its extension says
+    #[arg(long, value_name = "FORMAT")]
+    from: Option<String>,
+    /// The format of the output, in place of what its extension says
+    #[arg(long, value_name = "FORMAT")]
+    to: Option<String>,
+    /// Keep only this array. Repeats
+    #[arg(long, value_name = "NAME")]
+    only: Vec<String>,
+    /// Cast to a type such as f32 or i32: one array, or else those of that kind and those that need it. Repeats
+    #[arg(long = "cast", value_name = "[NAME=]TYPE", value_parser = cast)]
+    casts: Vec<(Option<String>, DType)>,
+    /// Give an array another name. In a .djctd, truth/NAME and weights/NAME choose its group. Repeats
+    #[arg(long = "rename", value_name = "OLD=NEW", value_parser = rename)]
+    renames: Vec<(String, String)>,
+    /// Replace the file if it exists
+    #[arg(long)]
+    force: bool,
+}
+
+impl Convert {
+    /// The output and the options.
+    pub fn into_parts(self) -> (PathBuf, ConvertOptions) {
+        let Self { output, flagged_output, from, to, only, casts, renames, force, .. } = self;
+        (
+            output.or(flagged_output).expect("clap requires one"),
+            ConvertOptions { from, to, only, casts, renames, force },
+        )
+    }
+}
+
+fn formats() -> String {
+    let registry = Registry::default();
+    let lines = registry.formats().map(|format| {
+        let extensions: String =
+            format.extensions().iter().map(|extension| format!(" .{extension}")).collect();
+        format!("\n  {:15}{extensions}", format.name()).trim_end().to_owned()
+    });
+    format!("Formats:{}", lines.collect::<String>())
+}
+
+fn cast(text: &str) -> Result<(Option<String>, DType), String> {
+    let (name, dtype) =
+        text.rsplit_once('=').map_or((None, text), |(name, dtype)| (Some(name.into()), dtype));
+    let known = || format!("the types are {}", DType::ALL.map(DType::name).join(", "));
+    // NumPy's names are the ones that people know.
+    let short = [("float", "f"), ("uint", "u"), ("int", "i"), ("datetime64", "datetime")];
+    let dtype = short.iter().fold(dtype.to_owned(), |dtype, (long, short)| dtype.replace(long, short));
+    Ok((name, dtype.parse().map_err(|_| known())?))
+}
+
+fn rename(text: &str) -> Result<(String, String), &'static str> {
+    text.rsplit_once('=').map(|(old, new)| (old.into(), new.into())).ok_or("expected OLD=NEW")
 }
 
 #[derive(Debug, Args)]

@@ -4,9 +4,9 @@ use std::io::{self, Write};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-use pourback::{Backend, DecodeOptions, ErrorKind, Fit, Folder, Result, Serial, Threads};
+use pourback::{Backend, DecodeOptions, ErrorKind, Fit, Folder, Listing, Registry, Result, Serial, Threads};
 
-use crate::args::{BackendName, Cli, Command, Decode, Output, Pour};
+use crate::args::{BackendName, Cli, Command, Convert, Decode, Output, Pour};
 use crate::print;
 
 pub fn run(cli: Cli) -> Result<()> {
@@ -21,7 +21,9 @@ pub fn run(cli: Cli) -> Result<()> {
         Command::Pump { folder, rows, output } => pump(&folder, rows, &output, backend),
         Command::Decode(args) => decode(args, cli.quiet, backend),
         Command::Verify { folder, original } => verify(&folder, original.as_deref(), cli.quiet, backend),
-        Command::Inspect { folder, json } => inspect(&folder, json),
+        Command::Inspect { path, json, .. } if path.is_dir() => inspect_folder(&path, json),
+        Command::Inspect { path, from, json } => inspect_file(&path, from.as_deref(), json, backend),
+        Command::Convert(args) => convert(args, cli.quiet, backend),
     }
 }
 
@@ -78,14 +80,27 @@ fn verify(folder: &Path, original: Option<&Path>, quiet: bool, backend: &dyn Bac
     Ok(())
 }
 
-fn inspect(folder: &Path, json: bool) -> Result<()> {
+fn inspect_folder(folder: &Path, json: bool) -> Result<()> {
     let report = Folder::open(folder)?.report();
-    let text = if json {
-        serde_json::to_string_pretty(&report).map_err(io::Error::from)?
-    } else {
-        print::table(&report, usize::MAX)
-    };
+    show(&if json { print::json(&report) } else { print::table(&report, usize::MAX) })
+}
+
+fn inspect_file(path: &Path, format: Option<&str>, json: bool, backend: &dyn Backend) -> Result<()> {
+    let listing = Listing::read(path, format, &Registry::default(), backend)?;
+    show(&if json { print::json(&listing) } else { print::listing(&listing) })?;
+    listing.unreadable.iter().skip(1).for_each(|array| print::message(&format!("error: {array}")));
+    listing.unreadable.into_iter().next().map_or(Ok(()), |array| Err(ErrorKind::Unreadable(array).into()))
+}
+
+fn show(text: &str) -> Result<()> {
     Ok(writeln!(io::stdout(), "{text}").map_err(ErrorKind::Write)?)
+}
+
+fn convert(args: Convert, quiet: bool, backend: &dyn Backend) -> Result<()> {
+    let (input, (output, options)) = (args.input.clone(), args.into_parts());
+    let converted = pourback::convert(&input, &output, &options, &Registry::default(), backend)?;
+    print::converted(&converted, &output, quiet);
+    Ok(())
 }
 
 fn write<T>(

@@ -1,13 +1,16 @@
 //! Text for the terminal. Whatever comes from a user's file or path is escaped first.
 
 use std::io::{self, Write};
+use std::path::Path;
 
 use comfy_table::{CellAlignment, Table, presets};
-use pourback::{ColumnReport, Decoded, Report};
+use pourback::{ArrayListing, ColumnReport, Converted, Decoded, Listing, Report};
 
 /// How many columns, and remarks of each sort, a summary shows.
 const MOST_LINES: usize = 40;
 const LONGEST_NAME: usize = 40;
+const LONGEST_VALUES: usize = 60;
+const LONGEST_REMARK: usize = 200;
 
 /// Escapes what would move the cursor, change colours or reorder the line.
 fn printable(text: &str) -> String {
@@ -41,10 +44,10 @@ pub fn summary(report: &Report) {
 
 /// The sizes, and a line for each of the first `most` columns.
 pub fn table(report: &Report, most: usize) -> String {
-    let mut table = Table::new();
-    table.load_style(presets::NOTHING).set_header(["column", "kind", "goes to", "missing", "distinct"]);
-    table.add_rows(report.columns.iter().take(most).map(row));
-    table.column_iter_mut().for_each(|column| _ = column.set_padding((0, 2)));
+    let mut table = plain_table(
+        ["column", "kind", "goes to", "missing", "distinct"],
+        report.columns.iter().take(most).map(row),
+    );
     table.column_iter_mut().skip(3).for_each(|column| column.set_cell_alignment(CellAlignment::Right));
 
     let Report { rows, source_bytes, residual_bytes, ref columns, .. } = *report;
@@ -61,14 +64,77 @@ pub fn table(report: &Report, most: usize) -> String {
 }
 
 fn row(column: &ColumnReport) -> [String; 5] {
-    let name = match column.name.char_indices().nth(LONGEST_NAME) {
-        Some((end, _)) => format!("{}...", &column.name[..end]),
-        None => column.name.clone(),
-    };
     let place = column.tensor.zip(column.index).map(|(tensor, index)| format!("{}[{index}]", tensor.name()));
     let distinct = column.distinct.map(|distinct| distinct.to_string());
     let (kind, missing) = (column.kind.to_string(), column.missing.to_string());
-    [printable(&name), kind, place.unwrap_or("residual".into()), missing, distinct.unwrap_or_default()]
+    [
+        shortened(&column.name, LONGEST_NAME),
+        kind,
+        place.unwrap_or("residual".into()),
+        missing,
+        distinct.unwrap_or_default(),
+    ]
+}
+
+fn plain_table<const N: usize>(header: [&str; N], rows: impl Iterator<Item = [String; N]>) -> Table {
+    let mut table = Table::new();
+    table.load_style(presets::NOTHING).set_header(header).add_rows(rows);
+    table.column_iter_mut().for_each(|column| _ = column.set_padding((0, 2)));
+    table
+}
+
+/// Up to `most` characters, made printable.
+fn shortened(text: &str, most: usize) -> String {
+    text.char_indices().nth(most).map_or_else(|| printable(text), |(end, _)| printable(&text[..end]) + "...")
+}
+
+pub fn json(value: &impl serde::Serialize) -> String {
+    serde_json::to_string_pretty(value).expect("the keys of a report are strings")
+}
+
+pub fn listing(listing: &Listing) -> String {
+    let table = plain_table(["name", "dtype", "shape", "first values"], listing.arrays.iter().map(array_row));
+    let mut lines = vec![format!("{}, {}", listing.format, counted(listing.arrays.len() as u64, "array"))];
+    lines.extend((!listing.arrays.is_empty()).then(|| table.trim_fmt()));
+    let mut remark = |text: String| lines.push(shortened(&text, LONGEST_REMARK));
+    for ArrayListing { name, labels, missing, .. } in &listing.arrays {
+        if !labels.feature_names.is_empty() {
+            remark(format!("features of {name:?}: {:?}", labels.feature_names));
+        }
+        labels.time_zone.iter().for_each(|zone| remark(format!("time zone of {name:?}: {zone}")));
+        if *missing > 0 {
+            remark(format!("{name:?} has {}", counted(*missing as u64, "null row")));
+        }
+    }
+    listing.metadata.iter().for_each(|(key, value)| remark(format!("metadata {key:?}: {value:?}")));
+    listing.skipped.iter().for_each(|what| remark(format!("not listed: {what}")));
+    lines.join("\n")
+}
+
+fn array_row(array: &ArrayListing) -> [String; 4] {
+    let extents: Vec<_> = array
+        .shape
+        .iter()
+        .map(|extent| extent.map_or("ragged".into(), |extent| extent.to_string()))
+        .collect();
+    let shape = if extents.is_empty() && array.size == 0 {
+        "empty".into()
+    } else {
+        format!("[{}]", extents.join(", "))
+    };
+    let value = |place: usize| Some(array.first.slice(&[(place as isize).into()]).ok()?.to_string());
+    let more = (array.size > array.first.len()).then(|| "...".into());
+    let first: Vec<_> = (0..array.first.len()).filter_map(value).chain(more).collect();
+    // A name is shown whole, since it is what --only takes.
+    [printable(&array.name), array.dtype.to_string(), shape, shortened(&first.join(" "), LONGEST_VALUES)]
+}
+
+pub fn converted(converted: &Converted, output: &Path, quiet: bool) {
+    if !quiet {
+        message(&format!("{}: {}", output.display(), counted(converted.arrays as u64, "array")));
+        remarks("note", &converted.notes);
+    }
+    remarks("warning", &converted.warnings);
 }
 
 pub fn decoded(decoded: &Decoded, clipped: bool, quiet: bool) {

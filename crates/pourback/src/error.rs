@@ -66,11 +66,29 @@ pub enum ErrorKind {
     NoSuchRow { row: i128, rows: u64 },
     #[error("it differs from what the folder holds, from byte offset {0} on")]
     Differs(u64),
+
+    #[error("{0}")]
+    Unreadable(crate::Unreadable),
+    #[error("{name:?} and its row splits make no ragged array: {fault}")]
+    BadPair { name: String, fault: pourback_core::Error },
 }
 
-fn remedy(error: &pourback_io::Error) -> &'static str {
-    use pourback_io::Error::{NotUtf8, RaggedRecord, RecordTooLong};
-    match error {
+fn remedy(error: &pourback_io::Error) -> String {
+    use pourback_io::Error::*;
+    let fixed = match error {
+        NoSuchDType { dtype, nearest: Some(nearest), .. } => {
+            let becomes = if dtype.is_number() { "convert it" } else { "store its ticks" };
+            return format!(
+                ". Give --cast {nearest} to {becomes}, or leave it out by naming the others with --only NAME"
+            );
+        }
+        NoSuchDType { .. } | CannotHold { .. } | InArray { .. } => {
+            ". To leave it out, name the others with --only NAME"
+        }
+        NotOneArray { names, .. } if !names.is_empty() => {
+            ". Choose one with --only NAME, or write a format such as npz"
+        }
+        NameTaken { .. } => ". Give the array another with --rename OLD=NEW",
         NotUtf8 { .. } => {
             ". The file may have another encoding, such as Windows-1252 or UTF-16: convert it first, for example with iconv"
         }
@@ -82,7 +100,8 @@ fn remedy(error: &pourback_io::Error) -> &'static str {
         }
         RecordTooLong { .. } => ". Look for a quote that is never closed",
         _ => "",
-    }
+    };
+    fixed.into()
 }
 
 fn holding(stranger: &Option<String>) -> String {
@@ -97,7 +116,10 @@ impl Error {
 
     /// The file or folder at fault.
     pub fn path(&self) -> Option<&Path> {
-        self.0.1.as_deref()
+        match self.kind() {
+            ErrorKind::Format(error) => error.path().or(self.0.1.as_deref()),
+            _ => self.0.1.as_deref(),
+        }
     }
 
     pub(crate) fn usage(message: impl Into<String>) -> Self {
@@ -106,7 +128,9 @@ impl Error {
 
     /// Blames `path`, unless something is blamed already.
     pub(crate) fn at(mut self, path: &Path) -> Self {
-        self.0.1.get_or_insert_with(|| path.into());
+        if self.path().is_none() {
+            self.0.1 = Some(path.into());
+        }
         self
     }
 }
@@ -119,7 +143,7 @@ impl<K: Into<ErrorKind>> From<K> for Error {
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.path() {
+        match &self.0.1 {
             Some(path) => write!(f, "{}: {}", path.display(), self.kind()),
             None => self.kind().fmt(f),
         }

@@ -1,7 +1,8 @@
 //! Data preparation for machine learning that runs backwards.
 //!
 //! [`pour`] turns a CSV file into a folder of tensors. [`Folder::pump`] gives the file back byte for byte,
-//! and [`Fit::decode`] turns a model's output into valid records.
+//! and [`Fit::decode`] turns a model's output into valid records. [`convert`] takes arrays from one
+//! format to another.
 //!
 //! ```
 //! use pourback::{Folder, PourOptions, Serial};
@@ -20,11 +21,14 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod arrays;
+mod convert;
 mod decode;
 mod error;
 mod fit;
 mod folder;
 mod json;
+mod listing;
 mod output;
 mod pour;
 mod pump;
@@ -34,15 +38,18 @@ mod rows;
 mod tensors;
 mod verify;
 
+pub use convert::{ConvertOptions, Converted, convert};
 pub use decode::{DecodeOptions, Decoded};
 pub use error::{Error, ErrorKind, Result};
 pub use fit::Fit;
 pub use folder::Folder;
+pub use listing::{ArrayListing, Listing, Unreadable};
 pub use output::write_file;
 pub use pour::{ColumnRef, Header, MAX_COLUMNS, PourOptions, Summary, pour};
 #[cfg(feature = "rayon")]
 pub use pourback_core::Threads;
 pub use pourback_core::{Backend, DType, Serial};
+pub use pourback_io::Registry;
 pub use pourback_ops::fit::{Kind, Scale};
 pub use pourback_ops::spelling::{DateOrder, DecimalMark};
 pub use report::{ColumnReport, Report};

@@ -25,14 +25,10 @@ pub fn write_file<T>(
         write(file)
             .map_err(|error| if let ErrorKind::Write(_) = error.kind() { error.at(path) } else { error })
     };
-    let old = fs::metadata(path).ok();
-    // These name an open stream, even if that is redirected to a file.
-    let is_stream =
-        ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self/fd"].iter().any(|name| path.starts_with(name));
-    if is_stream || old.as_ref().is_some_and(|old| !old.is_file()) {
+    if is_stream(path) {
         return write(&mut File::options().append(true).open(path).at(path)?);
     }
-    let (parent, target) = locate(path).at(path)?;
+    let (old, (parent, target)) = (fs::metadata(path).ok(), locate(path).at(path)?);
     if old.is_some() && inputs.iter().any(|input| input.canonicalize().is_ok_and(|input| input == target)) {
         return Err(ErrorKind::IsInput).at(path);
     }
@@ -52,6 +48,13 @@ pub fn write_file<T>(
         staged.persist_noclobber(&target).map_err(|failure| failure.error).at(path)?;
     }
     Ok(result)
+}
+
+/// Whether `path` is something that can only be written to, and not replaced.
+pub(crate) fn is_stream(path: &Path) -> bool {
+    // These name an open stream, even if that is redirected to a file.
+    ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self/fd"].iter().any(|name| path.starts_with(name))
+        || fs::metadata(path).is_ok_and(|old| !old.is_file())
 }
 
 /// A folder that is being written. Dropping it removes it.

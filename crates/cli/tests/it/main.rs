@@ -1,5 +1,7 @@
 //! Runs the command as a user would. insta pins what people read.
 
+mod arrays;
+
 use std::fs::{self, File};
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -56,7 +58,7 @@ impl Desk {
         fs::write(self.0.path().join(name), bytes).unwrap();
     }
 
-    fn save<T: Number>(&self, name: &str, values: &[T], shape: &[u64]) {
+    fn save<T: Number>(&self, name: &str, values: &[T], shape: &[usize]) {
         let mut writer =
             npy::Writer::new(File::create(self.0.path().join(name)).unwrap(), T::DTYPE, shape).unwrap();
         writer.write(&NDArray::from_vec(values.into())).unwrap();

@@ -1,0 +1,154 @@
+//! Arrays from one format to another.
+
+mod cast;
+mod select;
+
+use std::fs::File;
+use std::io::{self, BufWriter, Seek, Write};
+use std::path::{Path, PathBuf};
+
+use pourback_core::{Backend, DType};
+use pourback_io::{Abilities, Contents, Format, Note, ROW_SPLITS_SUFFIX, Registry};
+
+use crate::error::At;
+use crate::{Error, ErrorKind, Folder, Result, arrays, output};
+
+/// How to convert. By default the extensions give the formats, and nothing may be lost.
+#[derive(Debug, Clone, Default)]
+pub struct ConvertOptions {
+    /// The name of the input's format.
+    pub from: Option<String>,
+    /// The name of the output's format.
+    pub to: Option<String>,
+    /// The only arrays to keep, unless this is empty.
+    pub only: Vec<String>,
+    /// Casts, each of the array that it names.
+    ///
+    /// One without a name is for the arrays of its kind, floats or integers, and for those that the output
+    /// could not otherwise hold. If there are no such arrays, it is for all numbers.
+    pub casts: Vec<(Option<String>, DType)>,
+    /// Old and new names. The other options use the old ones.
+    pub renames: Vec<(String, String)>,
+    /// Whether to replace an output that exists.
+    pub force: bool,
+}
+
+/// What a conversion did.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Converted {
+    /// How many arrays were read. A ragged one counts once.
+    pub arrays: usize,
+    /// What is stored differently, without loss or because an option said so.
+    pub notes: Vec<String>,
+    /// What is not in the output, or not as it was.
+    pub warnings: Vec<String>,
+}
+
+/// Writes the arrays of a file, or the tensors of a poured folder, in another format.
+///
+/// The output appears whole or not at all. The path `-` is standard output.
+pub fn convert(
+    input: &Path,
+    output: &Path,
+    options: &ConvertOptions,
+    registry: &Registry,
+    backend: &dyn Backend,
+) -> Result<Converted> {
+    let format =
+        arrays::format_of(registry, options.to.as_deref(), registry.to_write(output), output, "--to")?;
+    let (mut contents, inputs): (_, Vec<PathBuf>) = match input.is_dir() {
+        true => (tensors(input, format.abilities())?, Folder::files(input).collect()),
+        false => (arrays(input, options, format, registry, backend)?, vec![input.into()]),
+    };
+    let mut converted = Converted::default();
+    let overflows = prepare(&mut contents, options, format, &mut converted, backend).at(input)?;
+
+    let write = |file: &mut File| {
+        format.write(contents, &mut BufWriter::new(file), backend).map_err(|error| match error {
+            // Every failure to read names its file and offset, so this is the output's.
+            pourback_io::Error::Io(cause) => ErrorKind::Write(cause).into(),
+            other => Error::from(other).at(input),
+        })
+    };
+    let notes = match output {
+        _ if output == Path::new("-") => through_scratch(&mut io::stdout(), write),
+        _ if output::is_stream(output) => {
+            output::write_file(output, false, &[], |stream| through_scratch(stream, write))
+        }
+        _ => output::write_file(output, options.force, &inputs, write),
+    }?;
+    for note in notes {
+        let is_loss = matches!(note, Note::LeftOut(_) | Note::Renamed { .. });
+        if is_loss { &mut converted.warnings } else { &mut converted.notes }.push(note.to_string());
+    }
+    converted.warnings.extend(overflows.iter().filter_map(cast::Overflows::warning));
+    Ok(converted)
+}
+
+fn tensors(folder: &Path, can: Abilities) -> Result<Contents> {
+    let mut contents = Folder::open(folder)?.tensors()?;
+    // The folder has the names of its columns anyway, so it is no loss if the output has no room for them.
+    if !can.feature_names && can.metadata_bytes == 0 {
+        contents.entries.iter_mut().for_each(|entry| entry.labels.feature_names.clear());
+    }
+    Ok(contents)
+}
+
+/// The arrays of a file. One without a name goes by the file's, unless it is only being copied.
+fn arrays(
+    path: &Path,
+    options: &ConvertOptions,
+    to: &dyn Format,
+    registry: &Registry,
+    backend: &dyn Backend,
+) -> Result<Contents> {
+    let (from, mut contents) = arrays::read_file(path, options.from.as_deref(), registry, backend)?;
+    let is_copy = from.name() == to.name()
+        && options.only.is_empty()
+        && options.casts.is_empty()
+        && options.renames.is_empty();
+    if let [entry] = &mut contents.entries[..]
+        && entry.name.is_empty()
+        && !(is_copy && to.abilities().feature_names)
+    {
+        entry.name = path.file_stem().unwrap_or_default().to_string_lossy().into();
+    }
+    Ok(contents)
+}
+
+/// Applies the options.
+fn prepare(
+    contents: &mut Contents,
+    options: &ConvertOptions,
+    format: &dyn Format,
+    converted: &mut Converted,
+    backend: &dyn Backend,
+) -> Result<Vec<cast::Overflows>> {
+    let can = format.abilities();
+    for (name, fault) in contents.join_pairs(backend)?.into_iter().filter(|_| can.ragged) {
+        let pair = name.clone() + ROW_SPLITS_SUFFIX;
+        match can.many {
+            true => converted.warnings.push(format!("{name:?} and {pair:?} are kept apart: {fault}")),
+            false if options.only.is_empty() => return Err(ErrorKind::BadPair { name, fault }.into()),
+            false => {}
+        }
+    }
+    select::only(contents, &options.only, can, backend)?;
+    let overflows = cast::apply(contents, &options.casts, can, &mut converted.notes)?;
+    select::rename(contents, &options.renames)?;
+    converted.arrays = contents.entries.len();
+    Ok(overflows)
+}
+
+/// Some formats go back to fill in a length, which a stream does not allow.
+fn through_scratch<T>(stream: &mut impl Write, write: impl FnOnce(&mut File) -> Result<T>) -> Result<T> {
+    let mut scratch = tempfile::tempfile().map_err(ErrorKind::Write)?;
+    let result = write(&mut scratch)?;
+    scratch
+        .rewind()
+        .and_then(|()| io::copy(&mut scratch, stream))
+        .and_then(|_| stream.flush())
+        .map_err(ErrorKind::Write)?;
+    Ok(result)
+}
