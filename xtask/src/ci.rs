@@ -2,7 +2,8 @@
 
 use anyhow::Result;
 
-use crate::cargo;
+use crate::python::{self, python};
+use crate::{cargo, target_dir};
 
 const LIBRARIES: [&str; 4] = ["pourback-core", "pourback-io", "pourback-ops", "pourback"];
 
@@ -18,5 +19,19 @@ pub fn run() -> Result<()> {
             "clippy --locked --package {library} --no-default-features -- --deny warnings"
         )))?;
     }
-    crate::run(&mut cargo("test --locked --workspace"))
+    // The tests that are ignored are those that need Python.
+    let mut test = cargo("test --locked --workspace --all-features -- --include-ignored");
+    crate::run(test.env("POURBACK_PYTHON", python::interpreter()?))?;
+    for example in ["backend", "format"] {
+        crate::run(&mut cargo(&format!("run --locked --all-features --example {example}")))?;
+    }
+
+    for check in ["ruff format --no-cache --check", "ruff check --no-cache"] {
+        crate::run(&mut python(&format!("-m {check}"))?)?;
+    }
+    crate::run(python("-m mypy --cache-dir")?.arg(target_dir()?.join("mypy")))?;
+    crate::run(
+        python("-m pytest --quiet -p no:cacheprovider")?
+            .env("POURBACK", target_dir()?.join("debug/pourback")),
+    )
 }

@@ -2,9 +2,9 @@
 
 mod bench;
 mod ci;
-mod tables;
+mod python;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
@@ -12,9 +12,9 @@ use clap::Parser;
 
 #[derive(Debug, Parser)]
 enum Task {
-    /// Formatting, lints, documentation, each library on its own, and the tests
+    /// Formatting, lints, documentation, each library on its own, the tests, and the checks against other projects
     Ci,
-    /// Time pour and pump beside Polars
+    /// Time tables beside Polars, arrays beside NumPy, and formats beside a plain copy
     Bench(bench::Bench),
 }
 
@@ -27,6 +27,11 @@ fn main() -> Result<()> {
 
 fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is inside the workspace")
+}
+
+/// This program is `debug/xtask` in the folder that Cargo builds in.
+fn target_dir() -> Result<PathBuf> {
+    Ok(std::env::current_exe()?.ancestors().nth(2).context("xtask is not in a target folder")?.into())
 }
 
 /// Cargo with the given arguments, which hold no spaces of their own.
