@@ -13,10 +13,11 @@ const NO_MATCH_COVERS: usize = 4;
 
 /// After this many places without a match, every second is tried, and so on.
 const PATIENCE: usize = 128;
-/// A place is looked up by its first three bytes, which finds the nearest match, and by its first six, which
-/// finds a longer one.
-const SHORT_BITS: u32 = 13;
+/// The sizes of the two tables of places.
+const SHORT_BITS: u32 = 14;
 const LONG_BITS: u32 = 15;
+/// How many times to look for a match that is longer than the best so far.
+const DEPTH: usize = 4;
 /// Literals are copied this many at a time, whatever their number.
 const WIDE: usize = 32;
 
@@ -27,9 +28,9 @@ pub(super) fn tokens(bytes: &[u8], header_len: usize) -> Vec<u8> {
     if last_start >= MIN_DISTANCE {
         let (mut places, mut at) = (Places::new(), MIN_DISTANCE);
         let searched = &bytes[..bytes.len() - NO_MATCH_COVERS];
-        while at <= last_start {
-            let Some(found) = places.find(bytes, searched, at) else {
-                at += 1 + (at - written) / PATIENCE;
+        while let Some((start, earlier)) = places.next_repeat(bytes, at, written, last_start) {
+            let Some(found) = places.best_match(bytes, searched, start, earlier) else {
+                at = start + 1;
                 continue;
             };
             let found = found.extended_back(bytes, written);
@@ -67,10 +68,10 @@ impl Match {
         Self { start, len, distance }
     }
 
-    /// The bytes that it saves, not counting control bits.
+    /// The bits that it saves.
     #[inline(always)]
     fn gain(self) -> isize {
-        self.len as isize - token(self.len.max(3), self.distance).1 as isize
+        9 * self.len as isize - 8 * token(self.len.max(3), self.distance).1 as isize - 1
     }
 
     #[inline(always)]
@@ -96,34 +97,67 @@ impl Places {
         Self { short: bytemuck::zeroed_box(), long: bytemuck::zeroed_box() }
     }
 
-    /// The best match that starts at `at`, which is remembered for later.
+    /// The next place from `at` to `last` whose three bytes were seen before, and where that was.
     #[inline(always)]
-    fn find(&mut self, bytes: &[u8], searched: &[u8], at: usize) -> Option<Match> {
-        let here = word_at(bytes, at);
-        let hash = |len: u32, bits: u32| {
-            ((here << (64 - 8 * len)).wrapping_mul(0x9e37_79b1_85eb_ca87) >> (64 - bits)) as usize
+    fn next_repeat(
+        &mut self,
+        bytes: &[u8],
+        mut at: usize,
+        literals_from: usize,
+        last: usize,
+    ) -> Option<(usize, usize)> {
+        let three_at = |at: usize| {
+            u32::from_le_bytes(*bytes[at..].first_chunk().expect("no match starts near the end")) << 8
         };
-        let (short, long) = (&mut self.short[hash(3, SHORT_BITS)], &mut self.long[hash(6, LONG_BITS)]);
-        let earlier = [*short as usize, *long as usize];
-        let agrees = |earlier: usize| (word_at(bytes, earlier) ^ here) << 40 == 0;
-        let agreeing = [agrees(earlier[0]), agrees(earlier[1])];
-        (*short, *long) = (at as u32, at as u32);
-        if !(agreeing[0] | agreeing[1]) {
-            return None;
+        let mut three = three_at(at.min(last));
+        while at <= last {
+            // Loaded before the store below, for whose address a later load might have to wait.
+            let next = at + 1 + (at - literals_from) / PATIENCE;
+            let next_three = three_at(next.min(last));
+            let slot = &mut self.short[(three.wrapping_mul(0x9e37_79b1) >> (32 - SHORT_BITS)) as usize];
+            let earlier = std::mem::replace(slot, at as u32) as usize;
+            if three_at(earlier) == three {
+                return Some((at, earlier));
+            }
+            (at, three) = (next, next_three);
         }
+        None
+    }
+
+    /// The best match that starts at `at`, given a first place to match it with.
+    ///
+    /// A longer match would have to agree in one byte more than the best so far, so those bytes are looked up
+    /// next. Thus only bytes that do repeat take room in the second table.
+    #[inline(always)]
+    fn best_match(&mut self, bytes: &[u8], searched: &[u8], at: usize, earlier: usize) -> Option<Match> {
+        let here = word_at(bytes, at);
         let candidate = |earlier: usize| {
             // Bytes that repeat at a distance of 1 or 2 repeat at 4 too.
             let distance = if at - earlier < MIN_DISTANCE { at.min(4) } else { at - earlier };
             (distance <= MAX_DISTANCE).then(|| Match::new(searched, at, distance))
         };
-        let near = if agreeing[0] { candidate(earlier[0]) } else { None };
-        let far = if agreeing[1] && earlier[1] != earlier[0] { candidate(earlier[1]) } else { None };
-        let best = match (near, far) {
-            (Some(near), Some(far)) if far.gain() > near.gain() => far,
-            _ => near.or(far)?,
-        };
-        (best.len >= 3 && best.gain() >= 0).then_some(best)
+        let mut best = candidate(earlier)?;
+        for _ in 0..DEPTH {
+            let key = match best.len + 1 {
+                len @ ..=8 => here << (64 - 8 * len),
+                len => here ^ word_at(bytes, at + len - 8).rotate_left(29).wrapping_add(len as u64),
+            };
+            let earlier = std::mem::replace(&mut self.long[hash(key)], at as u32) as usize;
+            match (earlier < at && bytes[earlier + best.len] == bytes[at + best.len])
+                .then(|| candidate(earlier))
+                .flatten()
+            {
+                Some(longer) if longer.gain() > best.gain() => best = longer,
+                _ => break,
+            }
+        }
+        (best.len >= 3).then_some(best)
     }
+}
+
+#[inline(always)]
+fn hash(key: u64) -> usize {
+    ((key ^ key >> 32).wrapping_mul(0x9e37_79b1_85eb_ca87) >> (64 - LONG_BITS)) as usize
 }
 
 #[inline(always)]
