@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use pourback_core::{DType, NDArray, shape_len};
 
 use super::read::{Block, Lists, Run};
-use super::{Kind, SHAPE_SUFFIX};
+use super::{Kind, SHAPE_SUFFIX, floats};
 use crate::{Contents, Entry, LazyArray, Result, Source};
 
 /// Each feature's lists, block by block. Features are sorted by name, since examples have no order of them.
@@ -99,16 +99,15 @@ fn entry(
         (Some(_), _) | (None, Some(1)) => ([&[rows], &fixed[..]].concat(), None),
         (None, Some(count)) => (vec![rows, count], None),
     };
-    let (dtype, pieces) = match kind {
-        Kind::Floats => {
-            (DType::F32, blocks.into_iter().map(|lists| NDArray::from_vec(lists.floats)).collect())
-        }
+    let values = match kind {
+        Kind::Floats => floats::join(blocks.into_iter().map(|lists| lists.floats), &shape),
         Kind::Integers => {
-            (DType::I64, blocks.into_iter().map(|lists| NDArray::from_vec(lists.integers)).collect())
+            let pieces = blocks.into_iter().map(|lists| NDArray::from_vec(lists.integers));
+            LazyArray::in_pieces(DType::I64, &shape, pieces.collect())
         }
-        Kind::Bytes => (DType::Str, texts),
+        Kind::Bytes => LazyArray::in_pieces(DType::Str, &shape, texts),
     };
-    Ok(Entry { row_splits, ..Entry::lazy(name, LazyArray::in_pieces(dtype, &shape, pieces)?) })
+    Ok(Entry { row_splits, ..Entry::lazy(name, values?) })
 }
 
 /// The kind of all values. An empty list of another kind does no harm.

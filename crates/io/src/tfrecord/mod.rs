@@ -6,6 +6,7 @@
 //! for a ragged axis. Bytes that are not UTF-8 are read as a ragged array of `u8`.
 
 mod columns;
+mod floats;
 mod read;
 mod wire;
 mod write;

@@ -6,6 +6,7 @@ use std::collections::HashMap;
 use pourback_core::{Backend, pipeline};
 
 use super::columns::Columns;
+use super::floats::Floats;
 use super::wire::{Value, fields, varint};
 use super::{FOOTER_BYTES, HEADER_BYTES, Kind, checksum};
 use crate::lazy::BLOCK_BYTES;
@@ -19,7 +20,11 @@ pub(super) fn read(source: &Source, backend: &dyn Backend) -> Result<Contents> {
         Ok((!records.is_empty()).then_some((start, records)))
     };
     let parse = |(start, records): (u64, Cow<'_, [u8]>)| {
-        Block::parse(&records, start).map_err(|(offset, cause)| source.error(start + offset as u64, cause))
+        let window = source.window(start, records.len() as u64, "a block")?;
+        let mut block =
+            Block::parse(&records, start).map_err(|(offset, cause)| window.error(offset as u64, cause))?;
+        block.features.iter_mut().for_each(|lists| lists.floats.settle(&records, &window));
+        Ok(block)
     };
     pipeline(backend, next, parse, |block| {
         columns.add(block);
@@ -81,7 +86,7 @@ pub(super) struct Lists {
     pub offset: u64,
     /// The records that have it, and how many values.
     pub runs: Vec<Run>,
-    pub floats: Vec<f32>,
+    pub floats: Floats,
     pub integers: Vec<i64>,
     pub bytes: Vec<u8>,
     /// The length of each string in `bytes`.
@@ -111,7 +116,9 @@ impl Block {
             if checksum(&rest[..len]) != rest[len..][..FOOTER_BYTES] {
                 return Err((at, "the record that starts here does not match its checksum"));
             }
-            block.example(&rest[..len], start + at as u64, &mut places).map_err(|cause| (at, cause))?;
+            block
+                .example(&rest[..len], records, start + at as u64, &mut places)
+                .map_err(|cause| (at, cause))?;
             (at, block.rows) = (at + HEADER_BYTES + len + FOOTER_BYTES, block.rows + 1);
         }
         Ok(block)
@@ -120,6 +127,7 @@ impl Block {
     fn example<'a>(
         &mut self,
         example: &'a [u8],
+        records: &[u8],
         offset: u64,
         places: &mut HashMap<&'a [u8], usize>,
     ) -> Result<(), &'static str> {
@@ -134,7 +142,7 @@ impl Block {
                     _ => self.place(name, offset, places)?,
                 };
                 next = place + 1;
-                self.features[place].add(feature, self.rows)
+                self.features[place].add(feature, self.rows, records)
             }),
             (2, Value::Bytes(_)) => {
                 cause = "the record that starts here has feature lists, as a SequenceExample does, which are not supported";
@@ -180,7 +188,7 @@ impl Lists {
 
     /// Adds the values that a feature has in `row`. `None` if it is malformed, or that row has it already.
     #[inline(always)]
-    fn add(&mut self, feature: &[u8], row: usize) -> Option<()> {
+    fn add(&mut self, feature: &[u8], row: usize, records: &[u8]) -> Option<()> {
         let before = self.len();
         fields(feature, |number, value| {
             let Value::Bytes(list) = value else { return None };
@@ -188,7 +196,7 @@ impl Lists {
                 .into_iter()
                 .find(|&kind| kind as u64 == number)?;
             self.kind = Some(kind);
-            fields(list, |number, value| (number == 1).then(|| self.push(kind, value))?)
+            fields(list, |number, value| (number == 1).then(|| self.push(kind, value, records))?)
         })?;
         let count = self.len() - before;
         match self.runs.last_mut() {
@@ -200,11 +208,10 @@ impl Lists {
     }
 
     #[inline(always)]
-    fn push(&mut self, kind: Kind, value: Value<'_>) -> Option<()> {
+    fn push(&mut self, kind: Kind, value: Value<'_>, records: &[u8]) -> Option<()> {
         match (kind, value) {
-            (Kind::Floats, Value::Bytes(packed)) => {
-                let (floats, []) = packed.as_chunks() else { return None };
-                self.floats.extend(floats.iter().map(|&bytes| f32::from_le_bytes(bytes)));
+            (Kind::Floats, Value::Bytes(floats) | Value::Fixed32(floats)) => {
+                self.floats.push(floats, records)?
             }
             (Kind::Integers, Value::Bytes(mut packed)) => {
                 while !packed.is_empty() {
@@ -215,7 +222,7 @@ impl Lists {
                 self.bytes.extend_from_slice(bytes);
                 self.lengths.push(bytes.len());
             }
-            (Kind::Floats, Value::Fixed32(bytes)) => self.floats.push(f32::from_le_bytes(bytes)),
+
             (Kind::Integers, Value::Varint(integer)) => self.integers.push(integer as i64),
             _ => return None,
         }

@@ -5,7 +5,7 @@
 /// The value of a field.
 pub(super) enum Value<'a> {
     Varint(u64),
-    Fixed32([u8; 4]),
+    Fixed32(&'a [u8]),
     Fixed64,
     /// A message, a string or packed numbers.
     Bytes(&'a [u8]),
@@ -26,7 +26,7 @@ pub(super) fn fields<'a>(
             }
             0 => Value::Varint(varint(&mut message)?),
             1 => message.split_off(..8).map(|_| Value::Fixed64)?,
-            5 => Value::Fixed32(message.split_off(..4)?.try_into().ok()?),
+            5 => Value::Fixed32(message.split_off(..4)?),
             _ => return None,
         };
         each(key >> 3, value)?;
