@@ -75,3 +75,7 @@ pub use slice::Slice;
 pub use strings::{SharedText, Span, Strings, StringsBuilder};
 pub use take::OutOfRange;
 pub use time::{NAT, TimeUnit};
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/arrays.md")]
+struct Manual;

@@ -7,8 +7,8 @@ use pourback_core::{Backend, NDArray, Serial};
 use crate::lazy::Elements;
 use crate::{Entry, Error, Result};
 
-/// Rows without values cost a tiny file nothing to claim, but would take for ever to write.
-const MOST_EMPTY_ROWS: usize = 1 << 24;
+/// Empty lists cost a tiny file nothing to claim, but would take for ever to write.
+const MOST_EMPTY_LISTS: usize = 1 << 20;
 
 /// Arrays with equally many rows, in C order and ready to be read.
 pub(crate) struct Table<'a> {
@@ -27,14 +27,16 @@ pub(crate) struct Column<'a> {
 impl<'a> Table<'a> {
     pub fn open(entries: &'a [Entry], format: &str, backend: &dyn Backend) -> Result<Self> {
         let rows = entries.first().and_then(Entry::rows).unwrap_or(0);
+        let most_lists = entries.iter().map(|entry| entry.values.len()).fold(MOST_EMPTY_LISTS, usize::max);
         for entry in entries {
+            let shape = entry.values.shape();
             let cause = match entry.rows() {
                 None => "it is a scalar, which has no rows".into(),
                 Some(own) if own != rows => {
                     format!("it has {own} rows, and {:?} has {rows}", entries[0].name)
                 }
-                _ if rows > MOST_EMPTY_ROWS && entries.iter().all(|entry| entry.values.is_empty()) => {
-                    format!("it has {rows} rows and no values")
+                _ if shape.iter().take_while(|&&extent| extent > 0).product::<usize>() > most_lists => {
+                    format!("shape {shape:?} has no values, but too many empty rows")
                 }
                 _ => continue,
             };

@@ -14,6 +14,7 @@ use super::to_columns::{Batches, write_error};
 use super::{ABILITIES, decode, from_columns, load, with_metadata};
 use crate::{Abilities, Adapted, Contents, Format, Result, Sink, Source};
 
+const BATCH_BYTES: usize = 1 << 20;
 const MAGIC: &[u8] = b"ARROW1";
 /// The length of the footer, and the magic again.
 const TAIL_BYTES: usize = 10;
@@ -56,7 +57,7 @@ impl Format for Ipc {
     fn write_adapted(&self, contents: &Adapted, sink: &mut dyn Sink, backend: &dyn Backend) -> Result<()> {
         let batches = Batches::open(contents, self.name(), backend)?;
         let mut writer = FileWriter::try_new(sink, &batches.schema).map_err(write_error)?;
-        batches.each(backend, |batch| writer.write(&batch).map_err(write_error))?;
+        batches.each(BATCH_BYTES, backend, Ok, |batch| writer.write(&batch).map_err(write_error))?;
         writer.finish().map_err(write_error)
     }
 }

@@ -1,9 +1,13 @@
 //! Parquet files.
 
-use arrow_array::ArrayRef;
+use arrow_array::{ArrayRef, RecordBatch};
+use arrow_schema::FieldRef;
 use bytes::Bytes;
 use parquet::arrow::arrow_reader::{
     ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReaderBuilder,
+};
+use parquet::arrow::arrow_writer::{
+    ArrowColumnChunk, ArrowColumnWriter, ArrowRowGroupWriterFactory, compute_leaves,
 };
 use parquet::arrow::{ArrowWriter, ProjectionMask};
 use parquet::basic::{Compression, Type};
@@ -13,11 +17,12 @@ use pourback_core::{Backend, DType, TimeUnit, try_map};
 
 use super::to_columns::{Batches, write_error};
 use super::{ABILITIES, decode, from_columns, load, with_metadata};
-use crate::{Abilities, Adapted, Contents, Format, Result, Sink, Source};
+use crate::lazy::BLOCK_BYTES;
+use crate::{Abilities, Adapted, Contents, Error, Format, Result, Sink, Source};
 
-const BATCH_ROWS: usize = 16 << 10;
-/// A row group is in memory until it is complete.
-const ROW_GROUP_BYTES: usize = 64 << 20;
+const BATCH_VALUES: usize = 64 << 10;
+/// Each thread encodes or decodes a row group of its own.
+const ROW_GROUP_BYTES: usize = 16 << 20;
 
 /// The Parquet format. Files are written with Snappy, as pyarrow writes them.
 #[derive(Debug, Clone, Copy)]
@@ -52,14 +57,18 @@ impl Format for Parquet {
             ArrowReaderMetadata::load(&bytes, ArrowReaderOptions::new())
         })?;
         let schema = footer.schema();
-        let column =
-            |place: usize| {
-                let read = read_column(source, &bytes, &footer, place);
-                Ok::<_, crate::Error>(read.and_then(|(parts, offset)| {
-                    from_columns::entry(schema.field(place), &parts, source, offset)
-                }))
-            };
-        let columns = try_map(backend, 0..schema.fields.len(), column)?;
+        let groups = footer.metadata().num_row_groups();
+        let read =
+            |task: usize| Ok::<_, Error>(read_part(source, &bytes, &footer, task / groups, task % groups));
+        let mut parts = try_map(backend, 0..schema.fields.len() * groups, read)?.into_iter();
+        let columns: Vec<Vec<_>> =
+            schema.fields.iter().map(|_| parts.by_ref().take(groups).collect()).collect();
+        let join = |(field, parts): (&FieldRef, Vec<Result<Part>>)| {
+            let (offsets, parts): (Vec<_>, Vec<_>) = parts.into_iter().collect::<Result<_>>()?;
+            from_columns::entry(field, &parts.concat(), source, offsets.first().copied().unwrap_or(start))
+        };
+        let columns =
+            try_map(backend, schema.fields.iter().zip(columns), |column| Ok::<_, Error>(join(column)))?;
         Ok(with_metadata(from_columns::contents(schema, columns), schema))
     }
 
@@ -76,54 +85,77 @@ impl Format for Parquet {
         {
             properties = properties.set_column_dictionary_enabled(column.path().clone(), false);
         }
-        let properties = properties.set_max_row_group_bytes(Some(ROW_GROUP_BYTES)).build();
-        let mut writer =
-            ArrowWriter::try_new(sink, batches.schema.clone(), Some(properties)).map_err(parquet_error)?;
-        batches.each(backend, |batch| writer.write(&batch).map_err(parquet_error))?;
-        writer.close().map(drop).map_err(parquet_error)
+        let writer = ArrowWriter::try_new(sink, batches.schema.clone(), Some(properties.build()));
+        let (mut file, factory) =
+            writer.and_then(ArrowWriter::into_serialized_writer).map_err(parquet_error)?;
+        let mut append = |chunks: Vec<ArrowColumnChunk>| {
+            let mut group = file.next_row_group()?;
+            chunks.into_iter().try_for_each(|chunk| chunk.append_to_row_group(&mut group))?;
+            group.close().map(drop)
+        };
+
+        let encode = |batch: RecordBatch| encode(&batch, &factory).map_err(parquet_error);
+        batches.each(ROW_GROUP_BYTES, backend, encode, |chunks| append(chunks).map_err(parquet_error))?;
+        file.close().map(drop).map_err(parquet_error)
     }
 }
 
-/// The parts of a column, and where it starts in the file.
-fn read_column(
+/// The columns of a row group.
+fn encode(
+    batch: &RecordBatch,
+    factory: &ArrowRowGroupWriterFactory,
+) -> Result<Vec<ArrowColumnChunk>, ParquetError> {
+    // Only encryption cares which group this is. Each column has one leaf, since none is a struct.
+    let columns =
+        batch.schema_ref().fields.iter().zip(batch.columns()).zip(factory.create_column_writers(0)?);
+    let encode = |((field, column), mut writer): ((&FieldRef, &ArrayRef), ArrowColumnWriter)| {
+        // In pieces, so that the levels that are worked out for each value stay in the cache.
+        let step = column.len().div_ceil(1 + column.get_buffer_memory_size() / BLOCK_BYTES).max(1);
+        for start in (0..column.len()).step_by(step) {
+            let piece = column.slice(start, step.min(column.len() - start));
+            compute_leaves(field, &piece)?.iter().try_for_each(|leaf| writer.write(leaf))?;
+        }
+        writer.close()
+    };
+    columns.map(encode).collect()
+}
+
+/// Where a column's part of a row group starts in the file, and its values.
+type Part = (u64, Vec<ArrayRef>);
+
+fn read_part(
     source: &Source,
     bytes: &Bytes,
     footer: &ArrowReaderMetadata,
-    place: usize,
-) -> Result<(Vec<ArrayRef>, u64)> {
-    let leaves = footer.parquet_schema();
-    let mask = ProjectionMask::roots(leaves, [place]);
-    let leaf = (0..leaves.num_columns()).find(|&leaf| mask.leaf_included(leaf));
-    let (mut parts, mut first) = (Vec::new(), None);
-    for (index, group) in footer.metadata().row_groups().iter().enumerate() {
-        let chunk = leaf.and_then(|leaf| group.columns().get(leaf));
-        let offset = chunk
-            .map_or(0, |chunk| chunk.dictionary_page_offset().unwrap_or(chunk.data_page_offset()))
-            as u64;
-        first.get_or_insert(offset);
-        let batches = decode(source, offset, "the part of a column that starts here", || {
-            let builder = ParquetRecordBatchReaderBuilder::new_with_metadata(bytes.clone(), footer.clone());
-            let builder = builder
-                .with_projection(mask.clone())
-                .with_row_groups(vec![index])
-                .with_batch_size(BATCH_ROWS);
-            builder
-                .build()?
-                .map(|batch| Ok(batch?.column(0).clone()))
-                .collect::<Result<Vec<_>, ParquetError>>()
-        })?;
-        if batches.iter().map(|part| part.len() as i64).sum::<i64>() != group.num_rows() {
-            return Err(
-                source.error(offset, "the part of a column that starts here lacks the rows of its group")
-            );
-        }
-        parts.extend(batches);
+    column: usize,
+    group: usize,
+) -> Result<Part> {
+    const WHAT: &str = "the part of a column that starts here";
+    let (leaves, about) = (footer.parquet_schema(), footer.metadata().row_group(group));
+    let mask = ProjectionMask::roots(leaves, [column]);
+    let chunk = (0..leaves.num_columns())
+        .find(|&leaf| mask.leaf_included(leaf))
+        .and_then(|leaf| about.columns().get(leaf));
+    let offset =
+        chunk.map_or(0, |chunk| chunk.dictionary_page_offset().unwrap_or(chunk.data_page_offset())) as u64;
+    let values_in_a_row =
+        chunk.map_or(1, |chunk| chunk.num_values() / about.num_rows().max(1)).max(1) as usize;
+    let parts = decode(source, offset, WHAT, || {
+        let builder = ParquetRecordBatchReaderBuilder::new_with_metadata(bytes.clone(), footer.clone());
+        let builder = builder
+            .with_projection(mask)
+            .with_row_groups(vec![group])
+            .with_batch_size(BATCH_VALUES.div_ceil(values_in_a_row));
+        builder.build()?.map(|batch| Ok(batch?.column(0).clone())).collect::<Result<Vec<_>, ParquetError>>()
+    })?;
+    match parts.iter().map(|part| part.len() as i64).sum::<i64>() == about.num_rows() {
+        true => Ok((offset, parts)),
+        false => Err(source.error(offset, format!("{WHAT} lacks the rows of its group"))),
     }
-    Ok((parts, first.unwrap_or(0)))
 }
 
 /// Takes a failure of the sink out of its wrapping.
-fn parquet_error(error: ParquetError) -> crate::Error {
+fn parquet_error(error: ParquetError) -> Error {
     match error {
         ParquetError::External(cause) => cause.downcast().map_or_else(std::io::Error::other, |io| *io).into(),
         other => write_error(other.into()),

@@ -16,8 +16,6 @@ use super::{data_type, shared_bytes};
 use crate::rows::{Column, Table};
 use crate::{Adapted, Error, Result};
 
-const BATCH_BYTES: usize = 1 << 20;
-
 /// Arrays as record batches.
 pub(super) struct Batches<'a> {
     pub schema: SchemaRef,
@@ -42,19 +40,21 @@ impl<'a> Batches<'a> {
         Ok(batches)
     }
 
-    /// Builds the batches in parallel, and gives them to `sink` in order.
-    pub fn each(
+    /// Builds batches of about so many bytes and passes them through `work` in parallel, and on to `sink` in order.
+    pub fn each<T: Send>(
         &self,
+        bytes: usize,
         backend: &dyn Backend,
-        sink: impl FnMut(RecordBatch) -> Result<()> + Send,
+        work: impl Fn(RecordBatch) -> Result<T> + Sync,
+        sink: impl FnMut(T) -> Result<()> + Send,
     ) -> Result<()> {
         let batch = |rows: Range<usize>| {
             let options = RecordBatchOptions::new().with_row_count(Some(rows.len()));
             RecordBatch::try_new_with_options(self.schema.clone(), self.columns(&rows)?, &options)
                 .map_err(write_error)
         };
-        let mut blocks = self.table.blocks(BATCH_BYTES);
-        pipeline(backend, || Ok(blocks.next()), batch, sink)
+        let mut blocks = self.table.blocks(bytes);
+        pipeline(backend, || Ok(blocks.next()), |rows| work(batch(rows)?), sink)
     }
 
     fn columns(&self, rows: &Range<usize>) -> Result<Vec<ArrayRef>> {

@@ -9,7 +9,7 @@
 //!
 //! let mut hits = SimpleArray::new(Ragged::new(NDArray::from([[1f32, 2.], [3., 4.], [5., 6.]]), vec![0, 1, 3])?)?;
 //! hits.name = "hits".into();
-//! assert_eq!(hits.shape(), Some(vec![2, -3, 2]));
+//! assert_eq!(hits.shape(), [2, -3, 2]);
 //!
 //! let mut file = Vec::new();
 //! hits.write(&mut file, &Auto)?;

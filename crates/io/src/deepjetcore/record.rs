@@ -157,23 +157,29 @@ fn read_train_record(cursor: &mut Cursor<'_>) -> Result<Groups<Record>> {
     Ok(groups)
 }
 
-/// The shape that a file has for values of this shape, in so many rows if they are ragged.
-pub(super) fn stored_shape(values: &[usize], ragged_rows: Option<usize>) -> Option<Vec<i32>> {
-    let extents = ragged_rows.iter().chain(values).map(|&extent| i32::try_from(extent).ok());
-    let mut shape = extents.collect::<Option<Vec<_>>>().filter(|shape| shape.len() <= MAX_RANK)?;
-    if ragged_rows.is_some() {
-        *shape.get_mut(1)? *= -1;
+/// DeepJetCore's shape for values of this shape, in so many rows if they are ragged.
+pub(super) fn signed_shape(values: &[usize], ragged_rows: Option<usize>) -> Vec<i64> {
+    let mut shape: Vec<_> = ragged_rows.iter().chain(values).map(|&extent| extent as i64).collect();
+    if let (Some(_), [_, elements, ..]) = (ragged_rows, &mut shape[..]) {
+        *elements = -*elements;
     }
-    Some(shape)
+    shape
+}
+
+/// The shape as a file has it.
+pub(super) fn stored_shape(name: &str, shape: &[i64]) -> Result<Vec<i32>> {
+    let fits = shape.len() <= MAX_RANK && shape.iter().all(|extent| extent.abs() <= i32::MAX.into());
+    let stored = fits.then(|| shape.iter().map(|&extent| extent as i32).collect());
+    stored.ok_or_else(|| {
+        Error::cannot_hold("DeepJetCore", name, format!("shape {shape:?} is beyond 32 axes of 31 bits"))
+    })
 }
 
 fn shape_of(entry: &Entry) -> Result<Vec<i32>> {
-    stored_shape(entry.values.shape(), entry.row_splits.as_ref().and(entry.rows()))
-        .ok_or_else(|| too_large(&entry.name))
-}
-
-pub(super) fn too_large(name: &str) -> Error {
-    Error::cannot_hold("DeepJetCore", name, "each extent must fit an i32, and there may be 32 of them")
+    stored_shape(
+        &entry.name,
+        &signed_shape(entry.values.shape(), entry.row_splits.as_ref().and(entry.rows())),
+    )
 }
 
 /// Writes an array of one of the [`DTYPES`].

@@ -69,7 +69,7 @@ impl SimpleArray {
             let cause = format!("it is {}, and not f32 or i32", array.values().dtype());
             return Err(Error::cannot_hold("DeepJetCore", &self.name, cause));
         }
-        stored_shape(&array).ok_or_else(|| record::too_large(&self.name))?;
+        record::stored_shape(&self.name, &signed_shape(&array))?;
         self.array = array;
         Ok(())
     }
@@ -80,9 +80,8 @@ impl SimpleArray {
     }
 
     /// The shape as DeepJetCore gives it. A ragged one is the rows, *minus* the elements, and the fixed axes.
-    /// `None` if records were joined into more than an `i32` can count.
-    pub fn shape(&self) -> Option<Vec<i32>> {
-        stored_shape(&self.array)
+    pub fn shape(&self) -> Vec<i64> {
+        signed_shape(&self.array)
     }
 
     /// The number of scalars.
@@ -203,8 +202,8 @@ impl SimpleArray {
     }
 }
 
-fn stored_shape(array: &AnyArray) -> Option<Vec<i32>> {
-    record::stored_shape(array.values().shape(), array.row_splits().map(|splits| splits.len() - 1))
+fn signed_shape(array: &AnyArray) -> Vec<i64> {
+    record::signed_shape(array.values().shape(), array.row_splits().map(|splits| splits.len() - 1))
 }
 
 impl PartialEq for SimpleArray {

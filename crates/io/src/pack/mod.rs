@@ -13,7 +13,7 @@
 //! # Ok::<(), pourback_io::Error>(())
 //! ```
 //!
-//! `docs/format.md` in the repository describes the bytes.
+//! `docs/stored-format.md` in the repository describes the bytes.
 
 mod streams;
 mod words;

@@ -211,7 +211,7 @@ impl Lists {
     fn push(&mut self, kind: Kind, value: Value<'_>, records: &[u8]) -> Option<()> {
         match (kind, value) {
             (Kind::Floats, Value::Bytes(floats) | Value::Fixed32(floats)) => {
-                self.floats.push(floats, records)?
+                self.floats.push(floats, records)?;
             }
             (Kind::Integers, Value::Bytes(mut packed)) => {
                 while !packed.is_empty() {

@@ -81,7 +81,7 @@ fn version_2_0_and_the_empty_block_without_a_length_are_read() {
     let file =
         old_file(0, &[1, 0, 2], 2, [splits(&[0, 0]), 2f32.to_le_bytes().into(), vec![1], count(0)].concat());
     let array = read(file).unwrap();
-    assert_eq!((array.is_ragged(), array.shape(), array.size()), (true, Some(vec![1, 0, 2]), 0));
+    assert_eq!((array.is_ragged(), array.shape(), array.size()), (true, vec![1, 0, 2], 0));
 
     let wrong = old_file(1, &[3, -1], 4, [splits(&[0, 9, 0, 1]), block(2.0, &[0; 4])].concat());
     assert_eq!(
@@ -122,7 +122,7 @@ fn scalars_blanks_and_empty_rows_come_back() {
 #[test]
 fn split_slice_and_shuffle_keep_labels_and_rebase_splits() {
     let whole = ragged(0, &[0, 2, 2, 5]);
-    assert_eq!((whole.shape(), whole.size()), (Some(vec![3, -5, 2]), 10));
+    assert_eq!((whole.shape(), whole.size()), (vec![3, -5, 2], 10));
     let mut rest = whole.clone();
     assert_eq!(rest.split(0).unwrap(), ragged(0, &[0]));
     assert_eq!((rest.split(1).unwrap(), &rest), (ragged(0, &[0, 2]), &ragged(4, &[0, 0, 3])));
