@@ -35,6 +35,8 @@ JOBS = {
     "take columns": "x.take(some_columns, 1)",
     "concatenate rows": "np.concatenate(halves, 0)",
     "concatenate columns": "np.concatenate(sides, 1)",
+    "datetimes to seconds": "ticks.astype(seconds)",
+    "datetimes to nanoseconds": "ticks.astype(nanoseconds)",
 }
 
 Job = tuple[str, str, dict[str, Any]]
@@ -60,6 +62,9 @@ def jobs(rows: int, columns: int) -> Iterator[Job]:
         "halves": np.split(x, [rows // 2]),
         "sides": [side.copy() for side in np.split(x, [columns // 2], 1)],
         "elements": rng.integers(0, length, length),
+        "ticks": rng.integers(0, length, length).astype("M8[ms]"),
+        "seconds": np.dtype("M8[s]"),
+        "nanoseconds": np.dtype("M8[ns]"),
         "some_rows": rng.integers(0, rows, rows),
         "some_columns": rng.integers(0, columns, columns),
     }

@@ -1,12 +1,13 @@
 import datetime
 import decimal
+import json
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from conftest import NUMBERS, arrays_of, assert_same, convert, noise, refusal, saved
+from conftest import NUMBERS, arrays_of, assert_same, convert, noise, refusal, run, saved
 
 FORMATS = pytest.mark.parametrize("end", ["parquet", "arrow"])
 
@@ -107,6 +108,8 @@ def test_seconds_and_minutes_are_still_times(end):
 
 
 def test_embeddings_become_a_matrix():
+    theirs = written(pa.table({"e": [[1.0, 2.0], [3.0, 4.0]]}), "arrow")
+    assert_same(arrays_of(theirs, "--dense"), {"e": np.array([[1.0, 2.0], [3.0, 4.0]])})
     theirs = written(pa.table({"id": [1, 2], "embedding": [[1.0, 2.0], [3.0, 4.0]]}), "parquet")
     assert_same(np.load(convert(theirs, "x.npy", "--only", "embedding")), np.array([[1.0, 2.0], [3.0, 4.0]]))
 
@@ -116,4 +119,75 @@ def test_embeddings_become_a_matrix():
 def test_an_unsupported_column_spoils_no_other(end, column):
     theirs = written(pa.table({"odd": column, "x": [1]}), end)
     assert "supported" in refusal(theirs, "out.npz")
-    assert_same(arrays_of(theirs, "--only", "x"), {"x": np.array([1])})
+    assert_same(arrays_of(theirs, "--except", "odd"), {"x": np.array([1])})
+
+
+def test_sparks_far_dates_do_not_wrap():
+    far = [datetime.datetime(9999, 12, 31, 1, 2, 3, 4), datetime.datetime(1500, 1, 1)]
+    table = pa.table({"far": far, "lists": [far, []], "near": pa.array([1, None], pa.timestamp("ns"))})
+    pq.write_table(table, "theirs.parquet", use_deprecated_int96_timestamps=True, store_schema=False)
+    far = np.array(far, "M8[us]")
+    expected = {"far": far, "lists": far, "lists_row_splits": np.array([0, 2, 2])}
+    assert_same(arrays_of("theirs.parquet"), expected | {"near": np.array([1, "NaT"], "M8[ns]")})
+
+
+@FORMATS
+@pytest.mark.parametrize(
+    ("name", "start", "stop", "step", "index"),
+    [
+        ("year", 2019, 2021, 1, [2019, 2020]),
+        (None, 5, 0, -3, [5, 2]),
+        (None, 0, 2, 1, None),
+        ("old", 0, 9, 1, None),
+    ],
+)
+def test_an_index_in_pandas_metadata_is_an_array(end, name, start, stop, step, index):
+    about = {"index_columns": [{"kind": "range", "name": name, "start": start, "stop": stop, "step": step}]}
+    theirs = written(pa.table({"x": [1, 2]}, metadata={"pandas": json.dumps(about)}), end)
+    expected = {name or "__index_level_0__": np.array(index)} if index else {}
+    assert_same(arrays_of(theirs), {"x": np.array([1, 2])} | expected)
+
+
+def test_nulls_come_back_from_their_marks_and_no_others_do():
+    table = pa.table(
+        {"id": [1, None, 0], "list": [None, [], [1]], "age": [7, 8, 9], "age_missing": [True] * 3}
+    )
+    between = convert(convert(written(table, "parquet"), "a.npz"), "b.safetensors")
+    assert read(convert(between, "ours.parquet")).to_pydict() == table.to_pydict()
+    assert list(arrays_of("a.npz", "--only", "id")) == ["id", "id_missing"]
+
+
+def test_a_null_is_nan_among_floats_and_fits_any_cast():
+    theirs = written(pa.table({"i": [1, None], "f": [None, 2.0], "e": [[None, 1.0], [2.0]]}), "parquet")
+    assert_same(
+        np.load(convert(theirs, "i.npy", "--only", "i", "--cast", "f32")), np.array([1, np.nan], "f4")
+    )
+    assert read(convert(theirs, "ours.arrow", "--cast", "f=i8"))["f"].to_pylist() == [None, 2]
+    assert_same(arrays_of(theirs)["e"], np.array([np.nan, 1, 2]))
+
+
+@FORMATS
+def test_nat_within_a_matrix(end):
+    times = {"t": np.array([["2020-01-01", "NaT"]], "M8[ms]")}
+    assert_same(arrays_of(convert(saved(**times), f"ours.{end}")), times)
+
+
+def test_the_zone_of_seconds_and_what_values_stand_for():
+    uuids = pa.array([bytes(16)], pa.uuid())
+    theirs = written(pa.table({"t": pa.array([0], pa.timestamp("s", "Europe/Paris")), "u": uuids}), "parquet")
+    assert "stand for arrow.uuid" in run("convert", theirs, "ours.arrow").stderr
+    assert (read("ours.arrow")["t"].type.tz, read("ours.arrow")["u"].to_pylist()) == (
+        "Europe/Paris",
+        [bytes(16)],
+    )
+
+
+def test_rows_that_take_no_bytes_are_not_believed():
+    with pa.ipc.new_file("theirs.arrow", pa.schema({"n": pa.null()})) as writer:
+        writer.write_table(pa.table({"n": pa.Array.from_buffers(pa.null(), 2**30, [None])}))
+    assert "has no bytes for them" in refusal("theirs.arrow", "out.npz")
+
+
+def test_one_long_string_does_not_fill_the_disk():
+    pq.write_table(pa.table({"t": ["x" * 200_000] + ["a"] * 20_000}), "theirs.parquet")
+    assert "pads each string" in refusal("theirs.parquet", "out.npz")

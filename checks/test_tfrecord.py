@@ -89,3 +89,22 @@ def test_what_examples_cannot_hold_is_refused():
     assert "--cast f32" in refusal(saved(x=np.array([0.1])), "out.tfrecord")
     assert "--only" in refusal(saved(x=np.array([1]), y=np.array([1, 2])), "out.tfrecord")
     assert "different types" in refusal(written([{"x": (1, "int")}, {"x": (1.5, "float")}]), "out.npz")
+
+
+def test_features_keep_their_order():
+    names = ["z", "2", "a"]
+    assert list(arrays_of(convert(saved(**dict.fromkeys(names, np.array([1]))), "ours.tfrecord"))) == names
+
+
+def test_raw_bytes_that_happen_to_be_text():
+    masks = np.array([[1, 1, 0], [0, 1, 0]], "u1")
+    theirs = written({"mask": (mask.tobytes(), "byte")} for mask in masks)
+    assert_same(arrays_of(theirs, "--cast", "mask=u8", "--dense"), {"mask": masks})
+
+
+def test_following_the_remedy_harms_no_other_array():
+    given = saved(t=np.array([5], "M8[s]"), x=np.array([0.5]), n=np.array([2**40 + 1], "u8"))
+    assert "Give --cast NAME=i64 --cast f32 --cast i64," in refusal(given, "out.tfrecord")
+    assert "--cast f32" in refusal(given, "out.tfrecord", "--cast=t=i64", "--cast=i64")
+    ours = convert(given, "out.tfrecord", "--cast=t=i64", "--cast=f32", "--cast=i64")
+    assert list(examples(ours)) == [{"t": [5], "x": [0.5], "n": [2**40 + 1]}]

@@ -90,7 +90,13 @@ pub struct Convert {
     /// Keep only this array. Repeats
     #[arg(long, value_name = "NAME")]
     only: Vec<String>,
-    /// Cast to a type such as f32 or i32: one array, or else those of that kind and those that need it. Repeats
+    /// Leave this array out. Repeats
+    #[arg(long, value_name = "NAME")]
+    except: Vec<String>,
+    /// Store ragged arrays whose rows are equally long, such as embeddings, as dense
+    #[arg(long)]
+    dense: bool,
+    /// Cast one array, or those of the same kind, to a type such as f32 or i32. Repeats
     #[arg(long = "cast", value_name = "[NAME=]TYPE", value_parser = cast)]
     casts: Vec<(Option<String>, DType)>,
     /// Give an array another name. In a .djctd, truth/NAME and weights/NAME choose its group. Repeats
@@ -104,10 +110,10 @@ pub struct Convert {
 impl Convert {
     /// The output and the options.
     pub fn into_parts(self) -> (PathBuf, ConvertOptions) {
-        let Self { output, flagged_output, from, to, only, casts, renames, force, .. } = self;
+        let Self { output, flagged_output, from, to, only, except, dense, casts, renames, force, .. } = self;
         (
             output.or(flagged_output).expect("clap requires one"),
-            ConvertOptions { from, to, only, casts, renames, force },
+            ConvertOptions { from, to, only, except, dense, casts, renames, force },
         )
     }
 }

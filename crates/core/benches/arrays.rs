@@ -4,7 +4,7 @@
 use std::hint::black_box;
 use std::time::Instant;
 
-use pourback_core::{DType, NDArray, Order, Ragged, Result, force_array, ndindex, s};
+use pourback_core::{DType, NDArray, Order, Ragged, Result, TimeUnit, force_array, ndindex, s};
 
 struct Times {
     /// Only jobs whose names hold this are run.
@@ -78,6 +78,12 @@ fn sized(times: &mut Times, rows: usize, columns: usize) -> Result<()> {
     times.add(name("take columns"), || x.take(&some_columns, Some(1)));
     times.add(name("concatenate rows"), || NDArray::concatenate(&halves, 0));
     times.add(name("concatenate columns"), || NDArray::concatenate(&sides, 1));
+    let ticks = NDArray::from_ticks(any.values()?.into(), TimeUnit::Millisecond);
+    for (job, unit) in
+        [("datetimes to seconds", TimeUnit::Second), ("datetimes to nanoseconds", TimeUnit::Nanosecond)]
+    {
+        times.add(name(job), || ticks.cast(DType::DateTime(unit)));
+    }
     let numbers = DType::ALL.into_iter().filter(|&dtype| dtype.is_number() && dtype != DType::BF16);
     for from in numbers.clone() {
         let source = flat.cast(from)?;

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use crate::buffer::{Buffer, Data, Word, with_buffer};
 use crate::copy::row_major;
-use crate::layout::Layout;
-use crate::{Auto, DType, Element, Error, Number, Order, Result, SharedText};
+use crate::layout::{Layout, Positions};
+use crate::{Auto, DType, Element, Error, Number, Order, Result, SharedText, Span};
 
 /// An n-dimensional array whose [`DType`] is known at run time.
 ///
@@ -199,10 +199,32 @@ impl<'a> CowArray<'a> {
 impl PartialEq for CowArray<'_> {
     fn eq(&self, other: &Self) -> bool {
         (self.dtype(), self.shape(), self.len()) == (other.dtype(), other.shape(), other.len())
-            && match (self.strings(), other.strings()) {
-                (Ok(ours), Ok(theirs)) => ours.iter().eq(theirs.iter()),
-                _ => self.to_bytes().is_ok_and(|ours| other.to_bytes().is_ok_and(|theirs| ours == theirs)),
+            && match (&self.0.text, &other.0.text) {
+                (Some(ours), Some(theirs)) => {
+                    let same = |a: &Span, b: &Span| ours.as_str()[a.range()] == theirs.as_str()[b.range()];
+                    self.all_pairs(other, |a, b| a.iter().zip(b).all(|(a, b)| same(a, b)))
+                }
+                _ => with_buffer!(&self.0.data, buffer => self.same_words(buffer, other)),
             }
+    }
+}
+
+impl CowArray<'_> {
+    fn same_words<W: Word>(&self, _: &Buffer<'_, W>, other: &Self) -> bool {
+        self.all_pairs(other, |a: &[W], b| a == b)
+    }
+
+    /// Whether `same` holds for each run of words and the run of `other` in its place. Nothing is copied.
+    fn all_pairs<W: Word>(&self, other: &Self, same: impl Fn(&[W], &[W]) -> bool) -> bool {
+        let [ours, theirs] =
+            [self, other].map(|array| W::unwrap(&array.0.data).map_or(&[][..], Buffer::as_slice));
+        let (a, b, len) = (&self.0.layout, &other.0.layout, self.len());
+        if a.is_row_major && b.is_row_major {
+            return same(&ours[a.offset..][..len], &theirs[b.offset..][..len]);
+        }
+        let steps = [a.merged(), b.merged()];
+        let (mut a, mut b) = (Positions::new(&steps[0], a.offset, 0), Positions::new(&steps[1], b.offset, 0));
+        (0..len).all(|_| same(&ours[a.advance()..][..1], &theirs[b.advance()..][..1]))
     }
 }
 

@@ -7,7 +7,7 @@ use pourback_core::{Backend, DType, TimeUnit};
 
 use crate::contents::LABELS_KEY;
 use crate::{
-    Abilities, Contents, Entry, Error, Labels, LazyArray, MISSING_SUFFIX, ROW_SPLITS_SUFFIX, Result,
+    Abilities, Contents, Entry, Error, Labels, Lacking, LazyArray, MISSING_SUFFIX, ROW_SPLITS_SUFFIX, Result,
 };
 
 /// Contents that are within the [`Abilities`] of the format that is given them.
@@ -27,6 +27,7 @@ pub struct Adapted {
 pub enum Note {
     Widened { array: String, from: DType, to: DType },
     NullsMarked { array: String },
+    NullsAsNan { array: String },
     MadeDense { array: String },
     Renamed { from: String, to: String },
     LeftOut(String),
@@ -41,6 +42,7 @@ impl fmt::Display for Note {
             Self::NullsMarked { array } => {
                 write!(f, "{array:?} has nulls, which are marked in {:?}", format!("{array}{MISSING_SUFFIX}"))
             }
+            Self::NullsAsNan { array } => write!(f, "the nulls of {array:?} are stored as NaN"),
             Self::MadeDense { array } => {
                 write!(f, "the rows of {array:?} are equally long, so it is stored as dense")
             }
@@ -73,6 +75,7 @@ impl Adapted {
             adapted.extend(adapter.parts(entry)?);
         }
         adapter.check_names(&adapted)?;
+        adapter.check_dtypes(&adapted)?;
         let entries =
             adapted.into_iter().map(|entry| adapter.fit_values(entry)).collect::<Result<Vec<_>>>()?;
         let metadata = adapter.metadata(&entries, contents.metadata);
@@ -114,8 +117,13 @@ impl Adapter<'_> {
             (entry.values, entry.row_splits) = (dense, None);
             self.notes.push(Note::MadeDense { array: entry.name.clone() });
         }
+        if !self.can.nulls && !self.can.many && entry.values.dtype().is_float() && entry.row_splits.is_none()
+        {
+            self.notes.extend(entry.missing.take().map(|_| Note::NullsAsNan { array: entry.name.clone() }));
+        }
         let splits = entry.row_splits.take_if(|_| !self.can.ragged);
         let missing = entry.missing.take_if(|_| !self.can.nulls);
+        entry.labels.masked |= missing.is_some();
         self.notes.extend(missing.as_ref().map(|_| Note::NullsMarked { array: entry.name.clone() }));
         let part = |(suffix, values): (&str, Option<LazyArray>)| {
             Some(Entry::lazy(entry.name.clone() + suffix, values?))
@@ -136,18 +144,36 @@ impl Adapter<'_> {
         }
     }
 
+    /// The dtype in which an array would be stored.
+    fn dtype_for(&self, entry: &Entry) -> Option<DType> {
+        if self.can.binary && entry.is_binary() {
+            Some(DType::U8)
+        } else {
+            self.can.dtype_for(entry.values.dtype())
+        }
+    }
+
+    fn check_dtypes(&self, entries: &[Entry]) -> Result<()> {
+        let describe = |entry: &Entry| {
+            let dtype = entry.values.dtype();
+            Lacking {
+                name: entry.name.clone(),
+                dtype,
+                nearest: nearest(dtype).find(|&dtype| (self.can.dtypes)(dtype)),
+            }
+        };
+        let arrays: Vec<_> =
+            entries.iter().filter(|entry| self.dtype_for(entry).is_none()).map(describe).collect();
+        if arrays.is_empty() {
+            Ok(())
+        } else {
+            Err(Error::NoSuchDType { format: self.format.into(), arrays })
+        }
+    }
+
     fn fit_values(&mut self, mut entry: Entry) -> Result<Entry> {
-        let (from, holds) = (entry.values.dtype(), self.can.dtypes);
-        if !(holds(from) || self.can.binary && entry.is_binary()) {
-            let Some(to) = self.can.dtype_for(from) else {
-                let nearest = nearest(from).find(|&dtype| holds(dtype));
-                return Err(Error::NoSuchDType {
-                    format: self.format.into(),
-                    name: entry.name,
-                    dtype: from,
-                    nearest,
-                });
-            };
+        let from = entry.values.dtype();
+        if let Some(to) = self.dtype_for(&entry).filter(|&to| to != from) {
             entry.values = entry.values.map(to, move |block| Ok(block.cast(to)?));
             self.notes.push(Note::Widened { array: entry.name.clone(), from, to });
         }
@@ -163,16 +189,19 @@ impl Adapter<'_> {
     fn metadata(
         &mut self,
         entries: &[Entry],
-        mut metadata: BTreeMap<String, String>,
+        metadata: BTreeMap<String, String>,
     ) -> BTreeMap<String, String> {
         let labelled = entries.iter().filter(|entry| entry.labels != Labels::default());
         let labels: BTreeMap<_, _> = labelled.map(|entry| (&entry.name, &entry.labels)).collect();
         let fits = |metadata: &BTreeMap<_, _>| {
             serde_json::json!(metadata).to_string().len() <= self.can.metadata_bytes
         };
-        if !fits(&metadata) {
-            self.notes.extend(metadata.keys().map(|key| Note::LeftOut(format!("the metadata {key:?}"))));
-            metadata.clear();
+        let (given, mut metadata, mut room) = (metadata, BTreeMap::new(), self.can.metadata_bytes);
+        for (key, value) in given {
+            match room.checked_sub(serde_json::json!([&key, &value]).to_string().len()) {
+                Some(left) => (room, _) = (left, metadata.insert(key, value)),
+                None => self.notes.push(Note::LeftOut(format!("the metadata {key:?}"))),
+            }
         }
         if !labels.is_empty() {
             metadata.insert(LABELS_KEY.into(), serde_json::json!(labels).to_string());

@@ -18,7 +18,7 @@ const ESCAPED: &AsciiSet = &CONTROLS.add(b'/').add(b'\\').add(b':').add(b'%');
 
 pub(crate) struct Archive {
     pub members: Vec<Member>,
-    /// As JSON, the comment of the archive.
+    /// The comment of the archive: a JSON object of strings, or else plain text under the key `comment`.
     pub metadata: BTreeMap<String, String>,
 }
 
@@ -76,7 +76,10 @@ impl Archive {
             };
             return Err(packed.error(0, format!("the member {name:?} {fault}")));
         }
-        Ok(Self { members, metadata: serde_json::from_slice(zip.comment()).unwrap_or_default() })
+        let comment = String::from_utf8_lossy(zip.comment());
+        let plain =
+            || (!comment.is_empty()).then(|| ("comment".into(), comment.to_string())).into_iter().collect();
+        Ok(Self { members, metadata: serde_json::from_str(&comment).unwrap_or_else(|_| plain()) })
     }
 }
 

@@ -56,6 +56,9 @@ pub struct Labels {
     /// Whether each row of a ragged array of `u8` is one string of bytes.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub binary: bool,
+    /// Whether `NAME_missing` marks its nulls, and is not a column that happens to have that name.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub masked: bool,
 }
 
 impl Entry {
@@ -142,26 +145,37 @@ impl Contents {
         }
     }
 
-    /// Makes one ragged array of each pair `NAME` and `NAME_row_splits`. Gives the name and the fault of each
-    /// pair that stays as it is because the row splits do not fit.
+    /// Makes one ragged array of each pair `NAME` and `NAME_row_splits`, and gives an array back the nulls that
+    /// were marked in `NAME_missing`. Gives the name and the fault of each pair whose row splits do not fit.
     pub fn join_pairs(&mut self, backend: &dyn Backend) -> Result<Vec<(String, pourback_core::Error)>> {
         let places: HashMap<_, _> = self.entries.iter().map(|entry| entry.name.clone()).zip(0..).collect();
         let (mut joined, mut faults) = (vec![false; self.entries.len()], Vec::new());
         for place in 0..self.entries.len() {
-            let entry = &self.entries[place];
-            let Some(&other) = places.get(&format!("{}{ROW_SPLITS_SUFFIX}", entry.name)) else { continue };
-            let (splits, is_plain) =
-                (&self.entries[other], |entry: &Entry| entry.row_splits.is_none() && entry.missing.is_none());
-            let is_vector = splits.values.dtype().is_integer() && splits.values.shape().len() == 1;
-            if !is_vector || !is_plain(entry) || !is_plain(splits) || joined[place] || joined[other] {
-                continue;
+            let mut entry = self.entries[place].clone();
+            let vector = |suffix: &str| {
+                let other = *places.get(&(entry.name.clone() + suffix))?;
+                let Entry { values, row_splits: None, missing: None, .. } = &self.entries[other] else {
+                    return None;
+                };
+                (values.shape().len() == 1 && !joined[place] && !joined[other])
+                    .then(|| (other, values.clone()))
+            };
+            let splits = vector(ROW_SPLITS_SUFFIX).filter(|(_, splits)| splits.dtype().is_integer());
+            let mask =
+                vector(MISSING_SUFFIX).filter(|(_, mask)| entry.labels.masked && mask.dtype() == DType::Bool);
+            if let (Some((other, splits)), None, None) = (splits, &entry.row_splits, &entry.missing) {
+                let pair = Entry { row_splits: Some(splits), ..entry.clone() };
+                match pair.load_row_splits(backend) {
+                    Ok(_) => (entry, joined[other]) = (pair, true),
+                    Err(Error::Array(fault)) => faults.push((pair.name, fault)),
+                    Err(error) => return Err(error),
+                }
             }
-            let pair = Entry { row_splits: Some(splits.values.clone()), ..entry.clone() };
-            match pair.load_row_splits(backend) {
-                Ok(_) => (self.entries[place], joined[other]) = (pair, true),
-                Err(Error::Array(fault)) => faults.push((pair.name, fault)),
-                Err(error) => return Err(error),
+            if let Some((other, mask)) = mask.filter(|(_, mask)| Some(mask.len()) == entry.rows()) {
+                (entry.missing, joined[other]) = (Some(mask), true);
             }
+            entry.labels.masked = false;
+            self.entries[place] = entry;
         }
         let mut joined = joined.into_iter();
         self.entries.retain(|_| joined.next() == Some(false));

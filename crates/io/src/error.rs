@@ -45,8 +45,8 @@ pub enum Error {
 
     #[error("{format} holds exactly one array, but there are {}", first_names(names))]
     NotOneArray { format: String, names: Vec<String> },
-    #[error("{format} cannot hold {name:?}, which is {dtype}")]
-    NoSuchDType { format: String, name: String, dtype: DType, nearest: Option<DType> },
+    #[error("{format} cannot hold {}", lacking(arrays))]
+    NoSuchDType { format: String, arrays: Vec<Lacking> },
     #[error("in {format}, the name {name:?} is taken")]
     NameTaken { format: String, name: String },
     #[error("{format} cannot hold {name:?}: {cause}")]
@@ -56,10 +56,33 @@ pub enum Error {
     NoRoomToPad { name: String, splits: usize, len: usize },
     #[error("data with {theirs:?} features, truths and weights cannot be appended to data with {ours:?}")]
     UnlikeGroups { ours: [usize; 3], theirs: [usize; 3] },
+    #[error("a blank array cannot be appended to one that is not")]
+    BlankRows,
     #[error("the arrays do not all have the same rows and row splits")]
     UnlikeRows,
     #[error("batches need a size of at least 1, and at least one row")]
     NoBatches,
+}
+
+/// An array whose dtype a format lacks.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Lacking {
+    /// The array's name.
+    pub name: String,
+    /// Its dtype.
+    pub dtype: DType,
+    /// The least harmful of the format's dtypes to cast it to, if any will do.
+    pub nearest: Option<DType>,
+}
+
+fn lacking(arrays: &[Lacking]) -> String {
+    let others: Vec<_> = arrays.iter().skip(1).map(|array| array.name.clone()).collect();
+    let first = arrays
+        .first()
+        .map(|Lacking { name, dtype, .. }| format!("{name:?}, which is {dtype}"))
+        .unwrap_or_default();
+    if others.is_empty() { first } else { format!("{first}, nor {}", first_names(&others)) }
 }
 
 impl Error {

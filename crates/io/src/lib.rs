@@ -74,7 +74,7 @@ pub mod tfrecord;
 
 pub use adapt::{Adapted, Note};
 pub use contents::{Contents, Entry, Labels, MISSING_SUFFIX, ROW_SPLITS_SUFFIX};
-pub use error::{Error, Result, first_names};
+pub use error::{Error, Lacking, Result, first_names};
 pub use format::{Abilities, Format, Registry, Sink};
 pub use lazy::{ByteOrder, LazyArray};
 pub use source::Source;

@@ -39,6 +39,9 @@ impl Format for Npz {
                 None => contents.skipped.push(format!("the member {:?}, which is no .npy file", member.name)),
             }
         }
+        if contents.entries.is_empty() && contents.unreadable.is_empty() && !contents.skipped.is_empty() {
+            return Err(source.error(0, "no member of this zip is a .npy file"));
+        }
         Ok(contents.with_metadata(metadata))
     }
 

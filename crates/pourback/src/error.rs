@@ -1,3 +1,4 @@
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::{fmt, io};
 
@@ -76,15 +77,8 @@ pub enum ErrorKind {
 fn remedy(error: &pourback_io::Error) -> String {
     use pourback_io::Error::*;
     let fixed = match error {
-        NoSuchDType { dtype, nearest: Some(nearest), .. } => {
-            let becomes = if dtype.is_number() { "convert it" } else { "store its ticks" };
-            return format!(
-                ". Give --cast {nearest} to {becomes}, or leave it out by naming the others with --only NAME"
-            );
-        }
-        NoSuchDType { .. } | CannotHold { .. } | InArray { .. } => {
-            ". To leave it out, name the others with --only NAME"
-        }
+        NoSuchDType { arrays, .. } => return casts(arrays),
+        CannotHold { .. } | InArray { .. } => LEAVE_OUT,
         NotOneArray { names, .. } if !names.is_empty() => {
             ". Choose one with --only NAME, or write a format such as npz"
         }
@@ -102,6 +96,22 @@ fn remedy(error: &pourback_io::Error) -> String {
         _ => "",
     };
     fixed.into()
+}
+
+const LEAVE_OUT: &str = ". To go without it, give --except NAME, or --only NAME for each of the others";
+
+/// Every cast that is needed. One without a name is for numbers only.
+fn casts(arrays: &[pourback_io::Lacking]) -> String {
+    let flag = |array: &pourback_io::Lacking| match array.nearest? {
+        nearest if array.dtype.is_number() => Some(format!("--cast {nearest}")),
+        nearest => Some(format!("--cast NAME={nearest}")),
+    };
+    match arrays.iter().map(flag).collect::<Option<BTreeSet<_>>>() {
+        Some(flags) => {
+            format!(". Give {}, or choose arrays with --only NAME", Vec::from_iter(flags).join(" "))
+        }
+        None => LEAVE_OUT.into(),
+    }
 }
 
 fn holding(stranger: &Option<String>) -> String {

@@ -8,31 +8,26 @@ use arrow_array::{
     Array, ArrayRef, BooleanArray, Float64Array, OffsetSizeTrait, UInt8Array, new_empty_array,
 };
 use arrow_buffer::{ArrowNativeType, OffsetBuffer, ScalarBuffer};
-use arrow_schema::{DataType, Field, Schema};
+use arrow_schema::{DataType, Field};
 use pourback_core::{DType, NAT, NDArray, Number, Order, TimeUnit};
 use serde::Deserialize;
 
 use super::data_type;
-use crate::{Contents, Entry, LazyArray, Result, Source};
+use super::schema::Column;
+use crate::{Entry, LazyArray, Result, Source};
 
 /// Why a column is no array.
 type Refusal = Box<dyn std::error::Error>;
 
-pub(super) fn contents(schema: &Schema, columns: Vec<Result<Entry>>) -> Contents {
-    let mut contents = Contents::default();
-    for (field, column) in schema.fields.iter().zip(columns) {
-        match column {
-            Ok(entry) => contents.entries.push(entry),
-            Err(cause) => contents.unreadable.push((field.name().clone(), cause)),
-        }
-    }
-    contents
-}
+/// The name of Arrow's extension type for tensors.
+pub(super) const TENSOR: &str = "arrow.fixed_shape_tensor";
+/// Some types take no bytes, so a tiny file could claim any number of their values.
+const MOST_FREE_VALUES: usize = 1 << 24;
 
 /// Joins the parts of a column that starts at `offset`.
-pub(super) fn entry(field: &Field, parts: &[ArrayRef], source: &Source, offset: u64) -> Result<Entry> {
+pub(super) fn join(field: &Field, parts: &[ArrayRef], source: &Source, offset: u64) -> Result<Column> {
     let join = || {
-        let mut column = Column::default();
+        let mut column = Joiner::default();
         column.add(&new_empty_array(field.data_type()))?;
         parts.iter().try_for_each(|part| column.add(part))?;
         column.finish(field)
@@ -41,7 +36,7 @@ pub(super) fn entry(field: &Field, parts: &[ArrayRef], source: &Source, offset: 
 }
 
 #[derive(Default)]
-struct Column {
+struct Joiner {
     pieces: Vec<NDArray>,
     missing: Vec<bool>,
     /// Of the outermost list, if its size is not fixed.
@@ -50,22 +45,17 @@ struct Column {
     fixed: Vec<Option<usize>>,
     time_zone: Option<String>,
     binary: bool,
+    has_null_floats: bool,
 }
 
-impl Column {
+impl Joiner {
     fn add(&mut self, part: &ArrayRef) -> Result<(), Refusal> {
         let part = plain(part.clone())?;
         // Whatever lies under a null means nothing, so such rows are taken out, and put back as blanks.
         let nulls = part.logical_nulls().filter(|nulls| nulls.null_count() > 0);
         let is_null = |row: usize| nulls.as_ref().is_some_and(|nulls| nulls.is_null(row));
-        let mut inner = match &nulls {
-            Some(nulls) => {
-                arrow_select::filter::filter(&part, &BooleanArray::new(nulls.inner().clone(), None))?
-            }
-            None => part.clone(),
-        };
-        let is_ragged =
-            !matches!(part.data_type(), DataType::FixedSizeList(..) | DataType::FixedSizeBinary(_));
+        let mut inner = without_nulls(&part)?;
+        let is_ragged = !matches!(part.data_type(), DataType::FixedSizeList(..));
         if is_ragged && let Some((lengths, items)) = unnest(&inner) {
             let (splits, mut lengths) = (self.row_splits.get_or_insert(vec![0]), lengths.into_iter());
             for row in 0..part.len() {
@@ -92,15 +82,15 @@ impl Column {
     fn flatten(&mut self, mut array: ArrayRef) -> Result<NDArray, Refusal> {
         for depth in 0.. {
             array = plain(array)?;
-            if array.logical_null_count() > 0 {
-                return Err("nulls within lists are not supported".into());
+            if array.logical_null_count() > 0
+                && !array.data_type().is_floating()
+                && !array.data_type().is_temporal()
+            {
+                return Err("nulls within lists are supported only for floats and datetimes".into());
             }
             let (declared, unnested) = match array.data_type() {
                 DataType::FixedSizeList(_, size) => {
                     (Some(*size), Some((Vec::new(), array.as_fixed_size_list().values().clone())))
-                }
-                DataType::FixedSizeBinary(size) => {
-                    (Some(*size), Some((Vec::new(), bytes(array.as_fixed_size_binary().iter()).1)))
                 }
                 _ => (None, unnest(&array)),
             };
@@ -116,12 +106,16 @@ impl Column {
         if let DataType::Timestamp(_, zone) = array.data_type() {
             self.time_zone = zone.as_deref().map(String::from);
         }
-        values(&array)
+        if array.null_count() == 0 {
+            return values(&array);
+        }
+        self.has_null_floats |= array.data_type().is_floating();
+        with_blanks(&values(&without_nulls(&array)?)?, 1, (0..array.len()).map(|at| array.is_null(at)))
     }
 
-    fn finish(self, field: &Field) -> Result<Entry, Refusal> {
+    fn finish(self, field: &Field) -> Result<Column, Refusal> {
         let mut fixed: Vec<_> = self.fixed.iter().map(|size| size.unwrap_or(0)).collect();
-        if field.extension_type_name() == Some("arrow.fixed_shape_tensor") {
+        if field.extension_type_name() == Some(TENSOR) {
             fixed = serde_json::from_str::<Tensor>(field.extension_type_metadata().unwrap_or(""))?.shape()?;
         }
         let first =
@@ -137,11 +131,11 @@ impl Column {
         entry.missing =
             (self.missing.contains(&true) && !says_so).then(|| NDArray::from_vec(self.missing).into());
         (entry.labels.time_zone, entry.labels.binary) = (self.time_zone, self.binary);
-        Ok(entry)
+        Ok(Column { entry, has_null_floats: self.has_null_floats })
     }
 }
 
-/// The parameters of Arrow's extension type for tensors.
+/// The parameters of the type for tensors.
 #[derive(Deserialize)]
 struct Tensor {
     shape: Vec<usize>,
@@ -158,10 +152,20 @@ impl Tensor {
 
 /// The values of a dictionary in its place, and a column of nothing but nulls as floats.
 fn plain(array: ArrayRef) -> Result<ArrayRef, Refusal> {
+    if array.len() > MOST_FREE_VALUES.max(8 * array.get_buffer_memory_size()) {
+        return Err(format!("it claims {} values, and has no bytes for them", array.len()).into());
+    }
     Ok(match array.as_any_dictionary_opt() {
         Some(dictionary) => arrow_select::take::take(dictionary.values(), dictionary.keys(), None)?,
         None if array.data_type() == &DataType::Null => Arc::new(Float64Array::new_null(array.len())),
         None => array,
+    })
+}
+
+fn without_nulls(array: &ArrayRef) -> Result<ArrayRef, Refusal> {
+    Ok(match array.logical_nulls().filter(|nulls| nulls.null_count() > 0) {
+        Some(nulls) => arrow_select::filter::filter(array, &BooleanArray::new(nulls.into_inner(), None))?,
+        None => array.clone(),
     })
 }
 
@@ -176,6 +180,7 @@ fn unnest(array: &ArrayRef) -> Option<(Vec<usize>, ArrayRef)> {
         DataType::LargeList(_) => lists(array.as_list::<i64>().offsets(), array.as_list::<i64>().values()),
         DataType::Binary => bytes(array.as_binary::<i32>().iter()),
         DataType::LargeBinary => bytes(array.as_binary::<i64>().iter()),
+        DataType::FixedSizeBinary(_) => bytes(array.as_fixed_size_binary().iter()),
         DataType::BinaryView => bytes(array.as_binary_view().iter()),
         _ => return None,
     })

@@ -11,7 +11,7 @@ use arrow_schema::{ArrowError, SchemaRef};
 use pourback_core::{Backend, try_map};
 
 use super::to_columns::{Batches, write_error};
-use super::{ABILITIES, decode, from_columns, load, with_metadata};
+use super::{ABILITIES, decode, from_columns, load, schema};
 use crate::{Abilities, Adapted, Contents, Format, Result, Sink, Source};
 
 const BATCH_BYTES: usize = 1 << 20;
@@ -48,10 +48,10 @@ impl Format for Ipc {
         };
         let column = |place: usize| {
             let parts: Vec<_> = batches.iter().map(|batch| batch.column(place).clone()).collect();
-            Ok::<_, crate::Error>(from_columns::entry(schema.field(place), &parts, source, 0))
+            Ok::<_, crate::Error>(from_columns::join(schema.field(place), &parts, source, 0))
         };
         let columns = try_map(backend, 0..schema.fields.len(), column)?;
-        Ok(with_metadata(from_columns::contents(&schema, columns), &schema))
+        schema::contents(&schema, columns)
     }
 
     fn write_adapted(&self, contents: &Adapted, sink: &mut dyn Sink, backend: &dyn Backend) -> Result<()> {
@@ -103,8 +103,10 @@ fn read_file(
 }
 
 fn read_stream(source: &Source, mut rest: Buffer) -> Result<(SchemaRef, Vec<RecordBatch>)> {
-    if !rest.starts_with(&[0xff; 4]) {
-        return Err(source.error(0, "it does not start as an Arrow file or stream"));
+    match rest.first_chunk() {
+        Some([0xff, 0xff, 0xff, 0xff]) => {}
+        Some(b"FEA1") => return Err(source.error(0, "version 1 of Feather is not supported")),
+        _ => return Err(source.error(0, "it does not start as an Arrow file or stream")),
     }
     let (mut decoder, mut batches) = (StreamDecoder::new(), Vec::new());
     while !rest.is_empty() {

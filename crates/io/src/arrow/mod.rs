@@ -6,18 +6,19 @@
 mod from_columns;
 mod ipc;
 mod parquet;
+mod schema;
 mod to_columns;
 
 use std::fmt::Display;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use arrow_schema::{DataType, Schema, TimeUnit};
+use arrow_schema::{DataType, TimeUnit};
 use bytes::Bytes;
 use pourback_core::{Backend, DType, NDArray};
 
 pub use self::ipc::Ipc;
 pub use self::parquet::Parquet;
-use crate::{Abilities, Contents, Result, Source};
+use crate::{Abilities, Result, Source};
 
 const ABILITIES: Abilities = Abilities {
     dtypes: |dtype| data_type(dtype).is_some(),
@@ -86,11 +87,4 @@ fn decode<T, E: Display>(
     catch_unwind(AssertUnwindSafe(decoder))
         .map_err(|_| damaged(&"its decoder gave up"))?
         .map_err(|cause| damaged(&cause))
-}
-
-/// Adds the metadata of a schema, but for what describes its columns and would be wrong for others.
-fn with_metadata(contents: Contents, schema: &Schema) -> Contents {
-    let general =
-        schema.metadata.iter().filter(|(key, _)| !["pandas", "huggingface"].contains(&key.as_str()));
-    contents.with_metadata(general.map(|(key, value)| (key.clone(), value.clone())).collect())
 }

@@ -1,7 +1,10 @@
 //! Parquet files.
 
+use std::ops::Range;
+
 use arrow_array::{ArrayRef, RecordBatch};
-use arrow_schema::FieldRef;
+use arrow_schema::{DataType, FieldRef, Schema};
+use base64::prelude::{BASE64_STANDARD, Engine};
 use bytes::Bytes;
 use parquet::arrow::arrow_reader::{
     ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReaderBuilder,
@@ -9,14 +12,15 @@ use parquet::arrow::arrow_reader::{
 use parquet::arrow::arrow_writer::{
     ArrowColumnChunk, ArrowColumnWriter, ArrowRowGroupWriterFactory, compute_leaves,
 };
-use parquet::arrow::{ArrowWriter, ProjectionMask};
+use parquet::arrow::{ARROW_SCHEMA_META_KEY, ArrowWriter, ProjectionMask};
 use parquet::basic::{Compression, Type};
 use parquet::errors::ParquetError;
 use parquet::file::properties::WriterProperties;
 use pourback_core::{Backend, DType, TimeUnit, try_map};
 
+use super::schema::{self, Column};
 use super::to_columns::{Batches, write_error};
-use super::{ABILITIES, decode, from_columns, load, with_metadata};
+use super::{ABILITIES, decode, from_columns, load};
 use crate::lazy::BLOCK_BYTES;
 use crate::{Abilities, Adapted, Contents, Error, Format, Result, Sink, Source};
 
@@ -56,20 +60,36 @@ impl Format for Parquet {
         let footer = decode(source, start, "the footer", || {
             ArrowReaderMetadata::load(&bytes, ArrowReaderOptions::new())
         })?;
-        let schema = footer.schema();
-        let groups = footer.metadata().num_row_groups();
-        let read =
-            |task: usize| Ok::<_, Error>(read_part(source, &bytes, &footer, task / groups, task % groups));
-        let mut parts = try_map(backend, 0..schema.fields.len() * groups, read)?.into_iter();
-        let columns: Vec<Vec<_>> =
-            schema.fields.iter().map(|_| parts.by_ref().take(groups).collect()).collect();
-        let join = |(field, parts): (&FieldRef, Vec<Result<Part>>)| {
-            let (offsets, parts): (Vec<_>, Vec<_>) = parts.into_iter().collect::<Result<_>>()?;
-            from_columns::entry(field, &parts.concat(), source, offsets.first().copied().unwrap_or(start))
-        };
-        let columns =
-            try_map(backend, schema.fields.iter().zip(columns), |column| Ok::<_, Error>(join(column)))?;
-        Ok(with_metadata(from_columns::contents(schema, columns), schema))
+        let mut columns = read_columns(source, &bytes, &footer, 0..footer.schema().fields.len(), backend)?;
+
+        // Spark's INT96 is read as nanoseconds, which wrap around outside the years 1677 to 2262.
+        let leaves = footer.parquet_schema();
+        let int96 =
+            (0..leaves.num_columns()).filter(|&leaf| leaves.column(leaf).physical_type() == Type::INT96);
+        for place in int96.map(|leaf| leaves.get_column_root_idx(leaf)) {
+            let Ok(nanos) = &mut columns[place] else { continue };
+            let coarser = decode(source, start, "the footer", || in_microseconds(&footer, place))?;
+            let micros = read_columns(source, &bytes, &coarser, place..place + 1, backend)?.remove(0)?;
+            if micros.entry.values.load(backend)?.cast(nanos.entry.values.dtype()).is_err() {
+                nanos.entry.values = micros.entry.values;
+            }
+        }
+        // Parquet has no seconds, and their zone is lost with them unless the writer's own schema is read.
+        for (column, field) in
+            columns.iter_mut().zip(&writers_schema(&footer).unwrap_or(Schema::empty()).fields)
+        {
+            if let (Ok(Column { entry, .. }), DataType::Timestamp(_, Some(zone))) =
+                (column, field.data_type())
+            {
+                entry
+                    .labels
+                    .time_zone
+                    .iter_mut()
+                    .filter(|_| entry.name == *field.name())
+                    .for_each(|own| *own = zone.to_string());
+            }
+        }
+        schema::contents(footer.schema(), columns)
     }
 
     fn write_adapted(&self, contents: &Adapted, sink: &mut dyn Sink, backend: &dyn Backend) -> Result<()> {
@@ -118,6 +138,57 @@ fn encode(
         writer.close()
     };
     columns.map(encode).collect()
+}
+
+/// The footer, with one column's timestamps in microseconds.
+fn in_microseconds(footer: &ArrowReaderMetadata, column: usize) -> Result<ArrowReaderMetadata, ParquetError> {
+    fn coarser(field: &FieldRef) -> FieldRef {
+        let data_type = match field.data_type() {
+            DataType::Timestamp(_, zone) => {
+                DataType::Timestamp(arrow_schema::TimeUnit::Microsecond, zone.clone())
+            }
+            DataType::List(item) => DataType::List(coarser(item)),
+            DataType::LargeList(item) => DataType::LargeList(coarser(item)),
+            DataType::FixedSizeList(item, size) => DataType::FixedSizeList(coarser(item), *size),
+            other => other.clone(),
+        };
+        (**field).clone().with_data_type(data_type).into()
+    }
+    let mut fields = footer.schema().fields.to_vec();
+    fields[column] = coarser(&fields[column]);
+    let options = ArrowReaderOptions::new().with_schema(Schema::new(fields).into());
+    ArrowReaderMetadata::try_new(footer.metadata().clone(), options)
+}
+
+fn writers_schema(footer: &ArrowReaderMetadata) -> Option<Schema> {
+    let pairs = footer.metadata().file_metadata().key_value_metadata()?;
+    let text = pairs.iter().find(|pair| pair.key == ARROW_SCHEMA_META_KEY)?.value.as_ref()?;
+    arrow_ipc::convert::try_schema_from_ipc_buffer(&BASE64_STANDARD.decode(text).ok()?).ok()
+}
+
+fn read_columns(
+    source: &Source,
+    bytes: &Bytes,
+    footer: &ArrowReaderMetadata,
+    columns: Range<usize>,
+    backend: &dyn Backend,
+) -> Result<Vec<Result<Column>>> {
+    let (first, groups) = (columns.start, footer.metadata().num_row_groups());
+    let read =
+        |task: usize| Ok::<_, Error>(read_part(source, bytes, footer, first + task / groups, task % groups));
+    let mut parts = try_map(backend, 0..columns.len() * groups, read)?.into_iter();
+    let columns: Vec<(_, Vec<_>)> =
+        columns.map(|column| (column, parts.by_ref().take(groups).collect())).collect();
+    let join = |column: usize, parts: Vec<Result<Part>>| {
+        let (offsets, parts): (Vec<_>, Vec<_>) = parts.into_iter().collect::<Result<_>>()?;
+        from_columns::join(
+            footer.schema().field(column),
+            &parts.concat(),
+            source,
+            offsets.first().copied().unwrap_or(0),
+        )
+    };
+    try_map(backend, columns.into_iter(), |(column, parts)| Ok(join(column, parts)))
 }
 
 /// Where a column's part of a row group starts in the file, and its values.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use pourback_core::{Backend, check_row_splits};
 
 use super::TrainData;
-use super::record::read_train_file;
+use super::record::{Record, read_train_file};
 use crate::{Error, Result, Source};
 
 /// How rows are grouped into batches.
@@ -135,9 +135,17 @@ impl Rows {
 impl Generator {
     /// Reads the row splits of each file, and nothing more yet.
     pub fn open(paths: impl IntoIterator<Item = impl Into<PathBuf>>, batching: Batching) -> Result<Self> {
+        let mut first_layout = None;
         let open = |path: PathBuf| {
             let source = Source::open(&path)?;
             let groups = read_train_file(&source)?;
+            let layout = groups.each_ref().map(|group| group.iter().map(Record::layout).collect::<Vec<_>>());
+            if groups.iter().flatten().any(|record| record.rows() > 0)
+                && *first_layout.get_or_insert(layout.clone()) != layout
+            {
+                return Err(source
+                    .error(0, "its arrays differ in number, dtype or shape from those of the files before"));
+            }
             let rows = Rows::shared(
                 groups.iter().flatten().map(|record| (record.rows(), record.row_splits.as_deref())),
             );

@@ -77,20 +77,28 @@ impl Record {
 
     /// Adds the rows of a later record, as [`SimpleArray::append`](super::SimpleArray::append) does.
     fn append(&mut self, next: Self) -> Option<()> {
+        let is_alike = self.layout() == next.layout();
         let Some(shape) = &mut self.shape else {
             (self.dtype, self.shape, self.row_splits, self.values) =
                 (next.dtype, next.shape, next.row_splits, next.values);
             return Some(());
         };
-        let ((end, fixed), next_shape) = (shape.split_first_mut()?, next.shape?);
-        let alike = (self.dtype, self.row_splits.is_some()) == (next.dtype, next.row_splits.is_some());
-        let (added, _) = next_shape.split_first().filter(|&(_, next_fixed)| alike && next_fixed == fixed)?;
+        let (end, added) = (shape.first_mut().filter(|_| is_alike)?, *next.shape?.first()?);
         if let Some((splits, next_splits)) = self.row_splits.as_mut().zip(next.row_splits) {
             splits.extend(next_splits[1..].iter().map(|split| *end as i64 + split));
         }
         *end += added;
         self.values.append(next.values);
         shape_len(shape).ok().map(drop)
+    }
+
+    /// What must be the same in rows that are joined: the dtype, the raggedness and the fixed axes.
+    pub fn layout(&self) -> (DType, bool, Option<Vec<usize>>) {
+        (
+            self.dtype,
+            self.row_splits.is_some(),
+            self.shape.as_ref().and_then(|shape| Some(shape.get(1..)?.to_vec())),
+        )
     }
 
     pub fn rows(&self) -> usize {

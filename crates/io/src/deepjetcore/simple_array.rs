@@ -132,7 +132,7 @@ impl SimpleArray {
             self.array = rows.array.clone();
             return Ok(());
         }
-        Ok(self.array.append(&rows.array)?)
+        if rows.is_blank() { Err(Error::BlankRows) } else { Ok(self.array.append(&rows.array)?) }
     }
 
     /// Changes one value. In a ragged array, the second index counts the elements of that row.
@@ -186,10 +186,10 @@ impl SimpleArray {
 
     /// Checks that [`append`](Self::append) would succeed.
     pub(super) fn check_append(&self, rows: &Self) -> Result<()> {
-        if self.is_blank() {
-            Ok(())
-        } else {
-            Ok(self.array.slice_rows(0..0)?.append(&rows.array.slice_rows(0..0)?)?)
+        match (self.is_blank(), rows.is_blank()) {
+            (true, _) => Ok(()),
+            (false, true) => Err(Error::BlankRows),
+            _ => Ok(self.array.slice_rows(0..0)?.append(&rows.array.slice_rows(0..0)?)?),
         }
     }
 

@@ -25,7 +25,8 @@ pub(super) fn read(source: &Source, backend: &dyn Backend) -> Result<Contents> {
         }
     }
     if contents.entries.is_empty() && contents.unreadable.is_empty() && !contents.skipped.is_empty() {
-        return Err(source.error(0, "no member of this zip is an ND4J stream"));
+        return Err(source
+            .error(0, "no member of this zip is an ND4J stream; a zip of .npy files has the format npz"));
     }
     Ok(contents.with_metadata(metadata))
 }

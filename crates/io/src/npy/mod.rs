@@ -14,6 +14,10 @@ pub(crate) use self::header::{Header, MAX_HEADER_BYTES};
 use crate::lazy::Elements;
 use crate::{Abilities, Adapted, ByteOrder, Contents, Entry, Error, Format, LazyArray, Result, Sink, Source};
 
+/// Strings are refused if padding makes them larger than both this, and so many times their text.
+const MOST_PADDED_BYTES: u64 = 1 << 30;
+const MOST_PADDING: u64 = 1_000;
+
 /// The `.npy` format, which holds one array without a name.
 #[derive(Debug, Clone, Copy)]
 pub struct Npy;
@@ -86,20 +90,32 @@ impl<'a> Encoder<'a> {
         if array.dtype() != DType::Str {
             return Ok(Self { array, item: Item::Fixed(array.dtype()), strings: None });
         }
-        let (strings, mut longest) = (array.elements(backend)?, 1);
+        let (strings, mut longest, mut total) = (array.elements(backend)?, 1, array.len());
         let measure = |block: NDArray| {
-            block.strings()?.iter().try_fold(0, |longest, string| match string.ends_with('\0') {
-                true => {
-                    Err(Error::cannot_hold(format, &entry.name, "NumPy drops the NUL at the end of a string"))
+            block.strings()?.iter().try_fold((0, 0), |(longest, total), string| {
+                match string.ends_with('\0') {
+                    true => Err(Error::cannot_hold(
+                        format,
+                        &entry.name,
+                        "NumPy drops the NUL at the end of a string",
+                    )),
+                    false => Ok((string.chars().count().max(longest), total + string.len())),
                 }
-                false => Ok(string.chars().count().max(longest)),
             })
         };
-        array.each_block(&strings, DType::Str.width(), backend, measure, |len| {
-            longest = len.max(longest);
+        array.each_block(&strings, DType::Str.width(), backend, measure, |block| {
+            (longest, total) = (longest.max(block.0), total + block.1);
             Ok(())
         })?;
-        Ok(Self { array, item: Item::Unicode(longest), strings: Some(strings) })
+        let encoder = Self { array, item: Item::Unicode(longest), strings: Some(strings) };
+        if encoder.data_len() > MOST_PADDED_BYTES.max(MOST_PADDING * total as u64) {
+            let cause = format!(
+                "NumPy pads each string to the longest, which would make {total} bytes into {}",
+                encoder.data_len()
+            );
+            return Err(Error::cannot_hold(format, &entry.name, cause));
+        }
+        Ok(encoder)
     }
 
     pub fn data_len(&self) -> u64 {

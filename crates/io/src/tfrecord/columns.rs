@@ -1,6 +1,6 @@
 //! Lists of values to arrays.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use pourback_core::{DType, NDArray, shape_len};
 
@@ -8,17 +8,22 @@ use super::read::{Block, Lists, Run};
 use super::{Kind, SHAPE_SUFFIX, floats};
 use crate::{Contents, Entry, LazyArray, Result, Source};
 
-/// Each feature's lists, block by block. Features are sorted by name, since examples have no order of them.
+/// Each feature's lists, block by block.
 #[derive(Default)]
 pub(super) struct Columns {
     rows: usize,
     features: BTreeMap<String, Vec<Lists>>,
+    /// The place of each name in the order in which the file first has them.
+    order: HashMap<String, usize>,
 }
 
 impl Columns {
     pub fn add(&mut self, block: Block) {
         for mut lists in block.features {
             lists.runs.iter_mut().for_each(|run| run.first += self.rows);
+            if !self.order.contains_key(&lists.name) {
+                self.order.insert(lists.name.clone(), self.order.len());
+            }
             self.features.entry(std::mem::take(&mut lists.name)).or_default().push(lists);
         }
         self.rows += block.rows;
@@ -39,6 +44,7 @@ impl Columns {
                 self.features.remove(&shape_name);
             }
         }
+        contents.entries.sort_by_cached_key(|entry| self.order[&entry.name]);
         Ok(contents)
     }
 }

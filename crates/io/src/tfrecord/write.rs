@@ -21,6 +21,13 @@ pub(super) fn write(entries: &[Entry], sink: &mut dyn Sink, backend: &dyn Backen
         all.push(shapes);
     }
     let table = Table::open(&all, FORMAT, backend)?;
+    if let Some(column) = table.columns.iter().find(|column| column.run == 0 && column.row_splits.is_some()) {
+        return Err(Error::cannot_hold(
+            FORMAT,
+            &column.entry.name,
+            "its elements have no values by which to count them",
+        ));
+    }
     if let (0, [first, ..]) = (table.rows, entries) {
         return Err(Error::cannot_hold(FORMAT, &first.name, "without rows there is no example to hold it"));
     }

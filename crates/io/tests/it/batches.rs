@@ -106,6 +106,9 @@ fn every_file_is_checked() {
         opened.unwrap_err().to_string().contains("1.djctd: byte 0: the arrays do not all have the same rows")
     );
 
+    let (opened, _folder) = generator(&[good.clone(), data(ragged(0, &[0, 1]), dense(&[1.0]))], batching(5));
+    assert!(opened.unwrap_err().to_string().contains("1.djctd: byte 0: its arrays differ"));
+
     let (opened, folder) = generator(std::slice::from_ref(&good), batching(5));
     good.slice(0..1)
         .unwrap()

@@ -6,6 +6,7 @@ mod select;
 use std::fs::File;
 use std::io::{self, BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use pourback_core::{Backend, DType};
 use pourback_io::{Abilities, Contents, Format, Note, ROW_SPLITS_SUFFIX, Registry};
@@ -22,10 +23,14 @@ pub struct ConvertOptions {
     pub to: Option<String>,
     /// The only arrays to keep, unless this is empty.
     pub only: Vec<String>,
-    /// Casts, each of the array that it names.
+    /// Arrays to leave out.
+    pub except: Vec<String>,
+    /// Whether ragged arrays whose rows are equally long become dense.
+    pub dense: bool,
+    /// Casts, each of the array that it names. A cast of strings to `u8` gives their bytes.
     ///
-    /// One without a name is for the arrays of its kind, floats or integers, and for those that the output
-    /// could not otherwise hold. If there are no such arrays, it is for all numbers.
+    /// One without a name is for the arrays of its kind (floats, integers or datetimes), or for the only array.
+    /// One to a float is for other numbers too, if there are no floats or the output could not hold them.
     pub casts: Vec<(Option<String>, DType)>,
     /// Old and new names. The other options use the old ones.
     pub renames: Vec<(String, String)>,
@@ -58,11 +63,14 @@ pub fn convert(
     let format =
         arrays::format_of(registry, options.to.as_deref(), registry.to_write(output), output, "--to")?;
     let (mut contents, inputs): (_, Vec<PathBuf>) = match input.is_dir() {
+        true if options.from.is_some() => {
+            return Err(Error::usage("--from is for files, and this is a folder").at(input));
+        }
         true => (tensors(input, format.abilities())?, Folder::files(input).collect()),
         false => (arrays(input, options, format, registry, backend)?, vec![input.into()]),
     };
     let mut converted = Converted::default();
-    let overflows = prepare(&mut contents, options, format, &mut converted, backend).at(input)?;
+    let casts = prepare(&mut contents, options, format, &mut converted, backend).at(input)?;
 
     let write = |file: &mut File| {
         format.write(contents, &mut BufWriter::new(file), backend).map_err(|error| match error {
@@ -82,7 +90,7 @@ pub fn convert(
         let is_loss = matches!(note, Note::LeftOut(_) | Note::Renamed { .. });
         if is_loss { &mut converted.warnings } else { &mut converted.notes }.push(note.to_string());
     }
-    converted.warnings.extend(overflows.iter().filter_map(cast::Overflows::warning));
+    converted.warnings.extend(casts.iter().filter_map(|cast| cast.warning()));
     Ok(converted)
 }
 
@@ -124,21 +132,26 @@ fn prepare(
     format: &dyn Format,
     converted: &mut Converted,
     backend: &dyn Backend,
-) -> Result<Vec<cast::Overflows>> {
+) -> Result<Vec<Arc<cast::Cast>>> {
     let can = format.abilities();
     for (name, fault) in contents.join_pairs(backend)?.into_iter().filter(|_| can.ragged) {
         let pair = name.clone() + ROW_SPLITS_SUFFIX;
         match can.many {
             true => converted.warnings.push(format!("{name:?} and {pair:?} are kept apart: {fault}")),
-            false if options.only.is_empty() => return Err(ErrorKind::BadPair { name, fault }.into()),
+            false if options.only.is_empty() && options.except.is_empty() => {
+                return Err(ErrorKind::BadPair { name, fault }.into());
+            }
             false => {}
         }
     }
-    select::only(contents, &options.only, can, backend)?;
-    let overflows = cast::apply(contents, &options.casts, can, &mut converted.notes)?;
+    select::except(contents, &options.except)?;
+    select::only(contents, &options.only)?;
+    let casts = cast::apply(contents, &options.casts, can, converted, backend)?;
+    select::dense(contents, options.dense, can, converted, backend)?;
+    select::trim(contents, &options.only, can, backend)?;
     select::rename(contents, &options.renames)?;
     converted.arrays = contents.entries.len();
-    Ok(overflows)
+    Ok(casts)
 }
 
 /// Some formats go back to fill in a length, which a stream does not allow.

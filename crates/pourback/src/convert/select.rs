@@ -3,46 +3,87 @@
 use pourback_core::Backend;
 use pourback_io::{Abilities, Contents, Entry, MISSING_SUFFIX, ROW_SPLITS_SUFFIX};
 
+use super::Converted;
 use crate::{Error, Result};
 
-/// Keeps the arrays of the given names, if any are given.
-///
-/// An array comes with its row splits and its nulls, unless the output has room for only one of the three.
-/// They can also be chosen on their own.
-pub(super) fn only(
-    contents: &mut Contents,
-    names: &[String],
-    can: Abilities,
-    backend: &dyn Backend,
-) -> Result<()> {
+/// The row splits and the nulls of an array, as arrays of their own.
+fn parts(entry: &Entry) -> [Option<Entry>; 2] {
+    let parts = [(ROW_SPLITS_SUFFIX, &entry.row_splits), (MISSING_SUFFIX, &entry.missing)];
+    parts.map(|(suffix, part)| Some(Entry::lazy(entry.name.clone() + suffix, part.clone()?)))
+}
+
+/// Keeps the arrays of the given names, if any are given. Row splits and nulls come with their array, and can
+/// be chosen without it.
+pub(super) fn only(contents: &mut Contents, names: &[String]) -> Result<()> {
     if names.is_empty() {
         return Ok(());
     }
     let (mut kept, mut known) = (Vec::new(), Vec::new());
-    for mut entry in std::mem::take(&mut contents.entries) {
-        let parts = [(ROW_SPLITS_SUFFIX, &entry.row_splits), (MISSING_SUFFIX, &entry.missing)];
-        let parts = parts.map(|(suffix, part)| Some(Entry::lazy(entry.name.clone() + suffix, part.clone()?)));
+    for entry in std::mem::take(&mut contents.entries) {
+        let parts = parts(&entry);
         known.extend([&entry].into_iter().chain(parts.iter().flatten()).map(|entry| entry.name.clone()));
-        if !names.contains(&entry.name) {
-            kept.extend(parts.into_iter().flatten().filter(|part| names.contains(&part.name)));
-            continue;
+        match names.contains(&entry.name) {
+            true => kept.push(entry),
+            false => kept.extend(parts.into_iter().flatten().filter(|part| names.contains(&part.name))),
         }
-        if !can.many {
-            let lacks_splits = !can.ragged && entry.as_dense(backend)?.is_none();
-            let dropped = [entry.row_splits.take_if(|_| lacks_splits), entry.missing.take_if(|_| !can.nulls)];
-            for part in parts.into_iter().zip(dropped).filter_map(|(part, dropped)| dropped.and(part)) {
-                match names.contains(&part.name) {
-                    true => kept.push(part),
-                    false => contents.skipped.push(format!("{:?}", part.name)),
-                }
-            }
-        }
-        kept.push(entry);
     }
     known.extend(contents.unreadable.iter().map(|(name, _)| name.clone()));
     names.iter().try_for_each(|name| check_known(name, &known, "--only"))?;
     contents.entries = kept;
     contents.unreadable.retain(|(name, _)| names.contains(name));
+    Ok(())
+}
+
+/// Where there is room for one array and a user has chosen it, drops the parts that would need another.
+pub(super) fn trim(
+    contents: &mut Contents,
+    chosen: &[String],
+    can: Abilities,
+    backend: &dyn Backend,
+) -> Result<()> {
+    let ([entry], [_], false) = (&mut contents.entries[..], chosen, can.many) else { return Ok(()) };
+    let [splits, mask] = parts(entry);
+    if !can.nulls && (entry.row_splits.is_some() || !entry.values.dtype().is_float()) {
+        contents.skipped.extend(entry.missing.take().and(mask).map(|mask| format!("{:?}", mask.name)));
+    }
+    if !can.ragged && entry.as_dense(backend)?.is_none() {
+        contents
+            .skipped
+            .extend(entry.row_splits.take().and(splits).map(|splits| format!("{:?}", splits.name)));
+    }
+    Ok(())
+}
+
+pub(super) fn except(contents: &mut Contents, unwanted: &[String]) -> Result<()> {
+    let known = names(contents);
+    unwanted.iter().try_for_each(|name| check_known(name, &known, "--except"))?;
+    contents.entries.retain(|entry| !unwanted.contains(&entry.name));
+    contents.unreadable.retain(|(name, _)| !unwanted.contains(name));
+    Ok(())
+}
+
+/// Makes ragged arrays with equally long rows dense if that is `wanted`, or else mentions those that become pairs.
+pub(super) fn dense(
+    contents: &mut Contents,
+    wanted: bool,
+    can: Abilities,
+    converted: &mut Converted,
+    backend: &dyn Backend,
+) -> Result<()> {
+    for entry in contents.entries.iter_mut().filter(|_| wanted || (can.many && !can.ragged)) {
+        match entry.as_dense(backend)? {
+            Some(dense) if wanted => {
+                (entry.values, entry.row_splits, entry.labels.binary) = (dense, None, false);
+            }
+            Some(_) if entry.rows() > Some(1) => {
+                converted.notes.push(format!(
+                    "the rows of {:?} are equally long; --dense would store no row splits",
+                    entry.name
+                ));
+            }
+            _ => {}
+        }
+    }
     Ok(())
 }
 
