@@ -1,4 +1,4 @@
-"""Prints NumPy's best time for each job of `crates/core/benches/arrays.rs`, as JSON, timed the same way."""
+"""Prints NumPy's best time for each job of `crates/core/benches/arrays`, as JSON, timed the same way."""
 
 import collections
 import itertools

@@ -23,7 +23,7 @@ impl CowArray<'_> {
         match (self.dtype(), dtype) {
             (from, to) if from == to => Ok(self.clone()),
             (DType::DateTime(from), DType::DateTime(to)) => {
-                let ticks = from.convert(&self.values()?, to)?;
+                let ticks = from.convert(&self.to_order_on(Order::C, backend)?.values()?, to, backend)?;
                 NDArray::from_ticks(ticks, to).shaped_like(self)
             }
             (DType::DateTime(_), to) if to.is_integer() => {

@@ -13,6 +13,8 @@ use crate::{Backend, Error, Result, for_each};
 /// Waking a thread takes about as long as writing a tenth of this.
 const LEAST_TASK_BYTES: usize = 512 << 10;
 
+const HUGE_PAGE: usize = 2 << 20;
+
 /// A vector of zeros. A large one costs nothing until it is touched.
 pub(crate) fn zeroed<T: Zeroable>(len: usize) -> Result<Vec<T>> {
     let mut values = bytemuck::try_zeroed_vec(len).map_err(|()| out_of_memory::<T>(len))?;
@@ -57,11 +59,14 @@ pub(crate) fn in_parts<T: Send>(
     if (1..2 * least).contains(&len) {
         return work(0, output);
     }
-    // Large parts first, because threads that meet in one huge page both clear it. Small ones last, so that
-    // the threads finish together.
+    // Large parts first and small ones last, so that the threads finish together. Parts of a large output
+    // end where huge pages do, because threads that meet in one both clear it.
     let (shares, mut parts) = (2 * backend.workers().max(1), Vec::new());
+    let page = if size_of_val(output) >= 4 * HUGE_PAGE { HUGE_PAGE } else { size_of::<T>() };
     while !output.is_empty() {
-        let size = (output.len() / shares).max(least).next_multiple_of(unit).min(output.len());
+        let (start, share) = (output.as_ptr().addr(), (output.len() / shares).max(least));
+        let end = (start + share * size_of::<T>()).next_multiple_of(page);
+        let size = ((end - start) / size_of::<T>()).next_multiple_of(unit).min(output.len());
         parts.push((
             len - output.len(),
             output.split_off_mut(..size).expect("the part is no larger than the rest"),
@@ -104,18 +109,33 @@ impl<T: Copy> Slots<'_, T> {
         self.room[self.written..][..values.len()].write_copy_of_slice(values);
         self.written += values.len();
     }
+
+    /// As [`copy`](Self::copy) for each, with the count kept in a register.
+    #[inline(always)]
+    pub fn copy_each<'v>(&mut self, runs: impl Iterator<Item = &'v [T]>)
+    where
+        T: 'v,
+    {
+        let (len, mut rest) = (self.room.len(), &mut self.room[self.written..]);
+        for run in runs {
+            rest.split_off_mut(..run.len()).expect("there is room").write_copy_of_slice(run);
+        }
+        self.written = len - rest.len();
+    }
 }
 
-/// Starts to load the first cache lines of `values`, which will be read soon.
+/// Starts to load a cache line that will be read soon.
 #[inline(always)]
-pub(crate) fn prefetch<T>(values: &[T]) {
+#[cfg_attr(
+    not(target_arch = "x86_64"),
+    expect(unused_variables, reason = "stable Rust has no prefetch there")
+)]
+pub(crate) fn prefetch(address: *const u8) {
     #[cfg(target_arch = "x86_64")]
-    for line in values.iter().step_by(64 / size_of::<T>()).take(8) {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        // SAFETY: every x86-64 has this instruction, which cannot fault. It takes a quarter off taking rows.
-        unsafe { _mm_prefetch(std::ptr::from_ref(line).cast(), _MM_HINT_T0) };
+    // SAFETY: every x86-64 has this instruction, which cannot fault. It takes a quarter off taking rows.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch(address.cast(), std::arch::x86_64::_MM_HINT_T0);
     }
-    let _ = values;
 }
 
 fn out_of_memory<T>(len: usize) -> Error {
@@ -125,7 +145,6 @@ fn out_of_memory<T>(len: usize) -> Error {
 /// Most distributions give huge pages only to those who ask.
 #[cfg(target_os = "linux")]
 fn advise_huge_pages<T>(memory: &mut [T]) {
-    const HUGE_PAGE: usize = 2 << 20;
     let (start, bytes) = (memory.as_mut_ptr().cast::<u8>(), size_of_val(memory));
     if bytes >= 2 * HUGE_PAGE {
         let skip = start.align_offset(HUGE_PAGE);

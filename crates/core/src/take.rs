@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use crate::buffer::{Data, Word, with_buffer};
 use crate::copy::row_major;
 use crate::layout::{Axes, Layout, axis_of};
+use crate::memory::Slots;
 use crate::{Auto, Backend, CowArray, DType, Error, NDArray, Order, Result, memory, simd};
 
 /// A source of this size is not in the nearest caches, so runs are asked for ahead of their turn.
@@ -150,17 +151,9 @@ fn gather_runs<W: Word>(
             match run {
                 1 => slots.extend(places.iter().map(|&place| block[place])),
                 _ if size_of_val(block) < CACHE_BYTES => {
-                    places.iter().for_each(|&place| slots.copy(&block[place * run..][..run]));
+                    slots.copy_each(places.iter().map(|&place| &block[place * run..][..run]))
                 }
-                _ => {
-                    for (at, &place) in places.iter().enumerate() {
-                        let ahead = |runs: usize| &block[places.get(at + runs).unwrap_or(&place) * run..];
-                        // The first look only gets the address translated.
-                        memory::prefetch(&ahead(4 * RUNS_AHEAD)[..1]);
-                        memory::prefetch(&ahead(RUNS_AHEAD)[..run]);
-                        slots.copy(&block[place * run..][..run]);
-                    }
-                }
+                _ => gather_distant(block, places, run, slots),
             }
             (skip, left) = (0, left - places.len());
             if left == 0 {
@@ -168,4 +161,21 @@ fn gather_runs<W: Word>(
             }
         }
     })
+}
+
+#[inline(never)]
+fn gather_distant<W: Word>(block: &[W], places: &[usize], run: usize, slots: &mut Slots<'_, W>) {
+    let (start, bytes) = (block.as_ptr().cast::<u8>(), run * size_of::<W>());
+    // Five points at most a cache line apart cover up to 256 bytes. The processor follows longer runs itself.
+    let gap = ((bytes - 1) / 4).min(64);
+    let runs = places.iter().enumerate().map(move |(at, &place)| {
+        if let Some(&far) = places.get(at + 4 * RUNS_AHEAD) {
+            // The first look only gets the address translated.
+            memory::prefetch(start.wrapping_add(far * bytes));
+            let near = start.wrapping_add(places[at + RUNS_AHEAD] * bytes);
+            (0..5).for_each(|point| memory::prefetch(near.wrapping_add(point * gap)));
+        }
+        &block[place * run..][..run]
+    });
+    slots.copy_each(runs);
 }

@@ -9,8 +9,10 @@ use crate::buffer::Word;
 use crate::layout::{Positions, Step};
 use crate::{Backend, Result, Span, memory, vectorized};
 
-const ROWS: usize = 16;
+const ROWS: usize = 32;
 const COLUMNS: usize = 64;
+/// Fewer rows than this would not use a whole cache line of each column.
+const LEAST_ROWS: usize = 16;
 /// A smaller array is in the cache anyway.
 const LEAST_BYTES: usize = 16 << 10;
 
@@ -20,7 +22,7 @@ type Tile<W> = [[W; ROWS]; COLUMNS];
 pub(crate) fn axis_to_tile<W>(steps: &[Step]) -> Option<usize> {
     let (last, outer) = steps.split_last()?;
     let len: usize = steps.iter().map(|step| step.extent).product();
-    let axis = outer.iter().rposition(|step| step.stride == 1 && step.extent >= ROWS)?;
+    let axis = outer.iter().rposition(|step| step.stride == 1 && step.extent >= LEAST_ROWS)?;
     (last.stride.unsigned_abs() > 1 && len * size_of::<W>() >= LEAST_BYTES).then_some(axis)
 }
 
@@ -35,7 +37,7 @@ pub(crate) fn transpose<W: Word>(
     let width: usize = inner.iter().map(|step| step.extent).product();
     let len = outer.iter().map(|step| step.extent).product::<usize>() * height * width;
     let mut output = memory::zeroed(len)?;
-    memory::in_parts(&mut output, ROWS * width, backend, |start, mut output| {
+    memory::in_parts(&mut output, LEAST_ROWS * width, backend, |start, mut output| {
         let first_row = start / width;
         let mut matrices = Positions::new(outer, offset, first_row / height);
         let mut row = first_row % height;

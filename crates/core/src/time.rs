@@ -1,7 +1,9 @@
 //! The units of datetimes.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use crate::calendar::{date_since_epoch, days_to_month};
-use crate::{DType, Error, Result};
+use crate::{Backend, DType, Error, Result, memory};
 
 /// "Not a time": the tick count of a missing datetime, as in NumPy.
 pub const NAT: i64 = i64::MIN;
@@ -54,22 +56,31 @@ impl TimeUnit {
     }
 
     /// The same instants in another unit, rounded down.
-    pub(crate) fn convert(self, ticks: &[i64], to: Self) -> Result<Vec<i64>> {
-        fn each(ticks: &[i64], to: TimeUnit, convert: impl Fn(i64) -> Option<i64>) -> Result<Vec<i64>> {
-            let mut fits = true;
-            let convert = |&tick: &i64| {
-                let converted = convert(tick).unwrap_or(NAT);
-                fits &= converted != NAT || tick == NAT;
-                if tick == NAT { NAT } else { converted }
-            };
-            let converted = ticks.iter().map(convert).collect();
-            if fits { Ok(converted) } else { Err(Error::OutOfReach(DType::DateTime(to))) }
+    pub(crate) fn convert(self, ticks: &[i64], to: Self, backend: &dyn Backend) -> Result<Vec<i64>> {
+        /// `convert` gives [`NAT`] for what is out of reach.
+        fn each(
+            ticks: &[i64],
+            backend: &dyn Backend,
+            convert: impl Fn(i64) -> i64 + Sync,
+        ) -> Result<Option<Vec<i64>>> {
+            let all_fit = AtomicBool::new(true);
+            let converted = memory::filled(ticks.len(), 1, backend, &|range, slots| {
+                let mut fits = true;
+                slots.extend(ticks[range].iter().map(|&tick| {
+                    let converted = if tick == NAT { NAT } else { convert(tick) };
+                    fits &= converted != NAT || tick == NAT;
+                    converted
+                }));
+                all_fit.fetch_and(fits, Ordering::Relaxed);
+            })?;
+            Ok(all_fit.into_inner().then_some(converted))
         }
-        match self.length().zip(to.length()).map(|(from, to)| (from / to, to / from)) {
-            Some((0, divisor)) => each(ticks, to, |tick| Some(tick.div_euclid(divisor))),
-            Some((factor, _)) => each(ticks, to, |tick| tick.checked_mul(factor)),
-            None => each(ticks, to, |tick| to.ticks_in(self.nanos_in(tick)).try_into().ok()),
-        }
+        let converted = match self.length().zip(to.length()).map(|(from, to)| (from / to, to / from)) {
+            Some((0, divisor)) => each(ticks, backend, |tick| tick.div_euclid(divisor)),
+            Some((factor, _)) => each(ticks, backend, |tick| tick.checked_mul(factor).unwrap_or(NAT)),
+            None => each(ticks, backend, |tick| to.ticks_in(self.nanos_in(tick)).try_into().unwrap_or(NAT)),
+        };
+        converted?.ok_or(Error::OutOfReach(DType::DateTime(to)))
     }
 
     fn nanos_in(self, ticks: i64) -> i128 {

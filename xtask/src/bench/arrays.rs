@@ -16,7 +16,8 @@ const SIZES: [usize; 3] = [10, 10_000, 10_000_000];
 
 impl Bench {
     pub(super) fn arrays(&self, peer_home: Option<&Path>) -> Result<()> {
-        let (mut order, mut ours, mut numpy) = (Vec::new(), Times::new(), Times::new());
+        let mut order = Vec::new();
+        let [mut ours, mut with_mimalloc, mut numpy] = <[Times; 3]>::default();
         let keep_best = |best: &mut Times, (name, seconds): (String, f64)| {
             best.entry(name).and_modify(|best| *best = best.min(seconds)).or_insert(seconds);
         };
@@ -25,6 +26,8 @@ impl Bench {
             let times: Vec<(String, f64)> = self.library("pourback-core --bench arrays")?;
             order = times.iter().map(|(name, _)| name.clone()).collect();
             times.into_iter().for_each(|time| keep_best(&mut ours, time));
+            let times: Vec<_> = self.library("pourback-core --bench arrays-mimalloc -- headline")?;
+            times.into_iter().for_each(|time| keep_best(&mut with_mimalloc, time));
             let mut times: Times = serde_json::from_str(&output(&mut python("numpy_times.py")?)?)?;
             if let Some(home) = peer_home {
                 times.extend(serde_json::from_str::<Times>(&output(self.peer(home).arg("arrays"))?)?);
@@ -32,12 +35,19 @@ impl Bench {
             times.into_iter().for_each(|time| keep_best(&mut numpy, time));
         }
 
-        println!("\n| Job | pourback | NumPy | Ratio |\n| --- | ---: | ---: | ---: |");
+        println!("\n| Job | NumPy, s | pourback, s | Ratio | With mimalloc, s | Ratio |");
+        println!("| --- | ---: | ---: | ---: | ---: | ---: |");
         for job in HEADLINES {
-            let against = numpy
-                .get(&format!("{job} numpy"))
-                .map(|peer| format!("{peer:.4} s | {:.1}x", peer / ours[job]));
-            println!("| {job} | {:.4} s | {} |", ours[job], against.unwrap_or("|".into()));
+            let peer = numpy.get(&format!("{job} numpy"));
+            let cells = |times: &Times| {
+                let seconds = times[&format!("headline: {job}")];
+                format!(
+                    "{seconds:.4} | {}",
+                    peer.map_or(String::new(), |peer| format!("{:.1}x", peer / seconds))
+                )
+            };
+            let peer = peer.map_or(String::new(), |peer| format!("{peer:.4}"));
+            println!("| {job} | {peer} | {} | {} |", cells(&ours), cells(&with_mimalloc));
         }
 
         let ratio = |job: &str, size: usize| {

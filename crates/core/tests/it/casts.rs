@@ -87,3 +87,15 @@ fn every_cast_between_primitives_is_rusts_own() {
     let words: Vec<u64> = ties.chain((0..5_000).map(|_| rng.u64(..) >> rng.u32(..64))).collect();
     check!(words => f32, f64, i8);
 }
+
+#[test]
+fn a_datetime_out_of_reach_is_an_error() {
+    use pourback_core::{Error, TimeUnit};
+
+    let nanos = DType::DateTime(TimeUnit::Nanosecond);
+    for (tick, unit) in
+        [(300, TimeUnit::Year), (i64::MAX, TimeUnit::Month), (-10_000_000_000, TimeUnit::Second)]
+    {
+        assert_eq!(NDArray::from_ticks(vec![0, tick], unit).cast(nanos), Err(Error::OutOfReach(nanos)));
+    }
+}

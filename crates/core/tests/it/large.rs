@@ -66,6 +66,14 @@ fn takes_along_each_axis() {
 }
 
 #[test]
+fn takes_rows_of_every_short_length() {
+    for (rows, len) in (2..70).map(|len| (3, len)).chain([(9_000, 17), (5_000, 40)]) {
+        let (matrix, places) = (counting(&[rows, len]), Vec::from_iter((0..100).map(|at| at * 7_919 % rows)));
+        assert_each(&matrix.take_rows(&places).unwrap(), |at| (places[at[0]] * len + at[1]) as i64);
+    }
+}
+
+#[test]
 fn joins_and_casts() {
     let cube = counting(&[41, 103, 59]);
     for axis in 0..3 {

@@ -1,5 +1,5 @@
 //! Prints the best time of each array operation, as JSON. `cargo xtask bench arrays` sets these beside the
-//! jobs of the same names in `checks/numpy_times.py`. The allocator is the system's, as it is for most users.
+//! jobs of the same names in `checks/numpy_times.py`.
 
 use std::hint::black_box;
 use std::time::Instant;
@@ -30,7 +30,8 @@ impl Times {
 
 fn random(shape: &[usize], dtype: DType) -> Result<NDArray> {
     let values = (0..shape.iter().product()).map(|_| 100.0 * fastrand::f64()).collect();
-    NDArray::from_shape_vec(values, shape, Order::C)?.cast(dtype)
+    // Copied into memory that the library allocated, as NumPy's inputs are in its own.
+    NDArray::from_shape_vec(values, shape, Order::C)?.cast(dtype)?.copy(Order::C)
 }
 
 fn indices(count: usize, below: usize) -> NDArray {
@@ -40,9 +41,9 @@ fn indices(count: usize, below: usize) -> NDArray {
 fn headline(times: &mut Times) -> Result<()> {
     let (x, rows) = (random(&[1_000_000, 32], DType::F64)?, indices(1_000_000, 1_000_000));
     let cube = random(&[256; 3], DType::F32)?;
-    times.add("take rows".into(), || x.take(&rows, Some(0)));
-    times.add("rollaxis and copy".into(), || cube.rollaxis(2, 0)?.to_order(Order::C));
-    times.add("cast to float16".into(), || cube.cast(DType::F16));
+    times.add("headline: take rows".into(), || x.take(&rows, Some(0)));
+    times.add("headline: rollaxis and copy".into(), || cube.rollaxis(2, 0)?.to_order(Order::C));
+    times.add("headline: cast to float16".into(), || cube.cast(DType::F16));
     Ok(())
 }
 
@@ -104,7 +105,7 @@ fn append(times: &mut Times, rows: usize) -> Result<()> {
     Ok(())
 }
 
-fn main() -> Result<()> {
+pub fn run() -> Result<()> {
     let filter = std::env::args().skip(1).find(|argument| !argument.starts_with("--")).unwrap_or_default();
     let mut times = Times { filter, seconds: Vec::new() };
     fastrand::seed(1);
