@@ -78,6 +78,7 @@ def jobs(rows: int, columns: int) -> Iterator[Job]:
 
 
 if __name__ == "__main__":
+    np.full(2**30, 1, np.uint8)  # A virtual machine lends pages slowly at first.
     wanted = "".join(sys.argv[1:])
     every = itertools.chain(jobs(2, 5), jobs(100, 100), jobs(10_000, 1_000))
     print(json.dumps({name: best(statement, names) for name, statement, names in every if wanted in name}))

@@ -1,13 +1,15 @@
 import datetime
 import decimal
 import json
+import subprocess
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from conftest import NUMBERS, arrays_of, assert_same, convert, noise, refusal, run, saved
+from conftest import COMMAND, NUMBERS, arrays_of, assert_same, convert, noise, refusal, run, saved
 
 FORMATS = pytest.mark.parametrize("end", ["parquet", "arrow"])
 
@@ -191,3 +193,16 @@ def test_rows_that_take_no_bytes_are_not_believed():
 def test_one_long_string_does_not_fill_the_disk():
     pq.write_table(pa.table({"t": ["x" * 200_000] + ["a"] * 20_000}), "theirs.parquet")
     assert "pads each string" in refusal("theirs.parquet", "out.npz")
+
+
+def test_a_schema_that_makes_no_sense_is_an_ordinary_error():
+    data = Path(written(pa.table({"x": pa.array([[1.5]], pa.list_(pa.float32(), 1))}), "arrow")).read_bytes()
+    # The code of a list of fixed size becomes that of a map.
+    messages = []
+    for at in (at for at, byte in enumerate(data) if byte == 16):
+        Path("odd.arrow").write_bytes(data[:at] + bytes([17]) + data[at + 1 :])
+        messages.append(
+            subprocess.run([COMMAND, "inspect", "odd.arrow"], capture_output=True, text=True).stderr
+        )
+    assert any("odd.arrow: byte " in message for message in messages)
+    assert not any("panicked" in message for message in messages)

@@ -151,7 +151,7 @@ fn gather_runs<W: Word>(
             match run {
                 1 => slots.extend(places.iter().map(|&place| block[place])),
                 _ if size_of_val(block) < CACHE_BYTES => {
-                    slots.copy_each(places.iter().map(|&place| &block[place * run..][..run]))
+                    slots.copy_each(places.iter().map(|&place| &block[place * run..][..run]));
                 }
                 _ => gather_distant(block, places, run, slots),
             }

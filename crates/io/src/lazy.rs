@@ -202,24 +202,6 @@ impl LazyArray {
         Self::opened_by(dtype, shape, order, move |_| Ok(Box::new(read.clone())))
     }
 
-    /// An array whose elements are those of some vectors, one after another.
-    pub(crate) fn in_pieces(dtype: DType, shape: &[usize], pieces: Vec<NDArray>) -> Result<Self> {
-        let starts = pieces.iter().scan(0, |end, piece| Some(std::mem::replace(end, *end + piece.len())));
-        let pieces: Arc<[_]> = starts.zip(pieces.iter().cloned()).collect();
-        Self::in_ranges(dtype, shape, Order::C, move |range, backend| {
-            let first = pieces.partition_point(|(start, piece)| start + piece.len() <= range.start);
-            let touched = pieces[first..].iter().take_while(|(start, _)| *start < range.end);
-            let cut = |(start, piece): &(usize, NDArray)| {
-                piece.slice_axis(0, range.start.saturating_sub(*start)..piece.len().min(range.end - start))
-            };
-            Ok(match &touched.map(cut).collect::<Result<Vec<_>, _>>()?[..] {
-                [] => NDArray::zeros(dtype, &[0], Order::C)?,
-                [one] => one.clone(),
-                several => NDArray::concatenate_on(several, 0, backend)?,
-            })
-        })
-    }
-
     /// Prepares to read. This is where a compressed array is unpacked, so tasks must not call it.
     pub(crate) fn elements(&self, backend: &dyn Backend) -> Result<Elements> {
         (self.open)(backend)

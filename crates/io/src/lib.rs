@@ -67,6 +67,7 @@ pub mod nd4j;
 pub mod npy;
 pub mod npz;
 pub mod pack;
+mod pieces;
 mod rows;
 pub mod safetensors;
 mod source;

@@ -109,6 +109,8 @@ pub fn run() -> Result<()> {
     let filter = std::env::args().skip(1).find(|argument| !argument.starts_with("--")).unwrap_or_default();
     let mut times = Times { filter, seconds: Vec::new() };
     fastrand::seed(1);
+    // A virtual machine lends pages slowly at first. NumPy's scripts touch as many before their jobs.
+    black_box(NDArray::full(1u8, &[1 << 30], Order::C)?);
     headline(&mut times)?;
     for (rows, columns) in [(2, 5), (100, 100), (10_000, 1_000)] {
         sized(&mut times, rows, columns)?;

@@ -12,9 +12,10 @@ use arrow_schema::{DataType, Field};
 use pourback_core::{DType, NAT, NDArray, Number, Order, TimeUnit};
 use serde::Deserialize;
 
-use super::data_type;
 use super::schema::Column;
-use crate::{Entry, LazyArray, Result, Source};
+use super::{data_type, guarded};
+use crate::pieces::{self, Piece};
+use crate::{Entry, Result, Source};
 
 /// Why a column is no array.
 type Refusal = Box<dyn std::error::Error>;
@@ -24,20 +25,41 @@ pub(super) const TENSOR: &str = "arrow.fixed_shape_tensor";
 /// Some types take no bytes, so a tiny file could claim any number of their values.
 const MOST_FREE_VALUES: usize = 1 << 24;
 
-/// Joins the parts of a column that starts at `offset`.
-pub(super) fn join(field: &Field, parts: &[ArrayRef], source: &Source, offset: u64) -> Result<Column> {
-    let join = || {
-        let mut column = Joiner::default();
-        column.add(&new_empty_array(field.data_type()))?;
-        parts.iter().try_for_each(|part| column.add(part))?;
-        column.finish(field)
-    };
-    join().map_err(|cause| source.error(offset, cause))
+/// Joins the parts of a column, one at a time.
+pub(super) struct Joiner<'a> {
+    field: &'a Field,
+    joined: Result<Joined, String>,
+}
+
+impl<'a> Joiner<'a> {
+    pub fn new(field: &'a Field) -> Self {
+        let mut joined = Joined::default();
+        // A column without rows has a type and a shape too.
+        let started =
+            guarded(|| joined.add(&new_empty_array(field.data_type()), &|values| Ok(Piece::Loaded(values))));
+        Self { field, joined: started.map(|()| joined) }
+    }
+
+    /// `keep` decides where the values of this part stay.
+    pub fn add(&mut self, part: &ArrayRef, keep: &dyn Fn(NDArray) -> Result<Piece>) {
+        if let Ok(joined) = &mut self.joined
+            && let Err(cause) = guarded(|| joined.add(part, keep))
+        {
+            self.joined = Err(cause);
+        }
+    }
+
+    /// The column, which is described or starts at `offset`.
+    pub fn finish(self, source: &Source, offset: u64) -> Result<Column> {
+        let joined = self.joined.map_err(|cause| source.error(offset, cause))?;
+        joined.finish(self.field).map_err(|cause| source.error(offset, cause))
+    }
 }
 
 #[derive(Default)]
-struct Joiner {
-    pieces: Vec<NDArray>,
+struct Joined {
+    dtype: Option<DType>,
+    pieces: Vec<Piece>,
     missing: Vec<bool>,
     /// Of the outermost list, if its size is not fixed.
     row_splits: Option<Vec<i64>>,
@@ -48,8 +70,8 @@ struct Joiner {
     has_null_floats: bool,
 }
 
-impl Joiner {
-    fn add(&mut self, part: &ArrayRef) -> Result<(), Refusal> {
+impl Joined {
+    fn add(&mut self, part: &ArrayRef, keep: &dyn Fn(NDArray) -> Result<Piece>) -> Result<(), Refusal> {
         let part = plain(part.clone())?;
         // Whatever lies under a null means nothing, so such rows are taken out, and put back as blanks.
         let nulls = part.logical_nulls().filter(|nulls| nulls.null_count() > 0);
@@ -65,12 +87,13 @@ impl Joiner {
             (self.binary, inner) = (!part.data_type().is_nested(), items);
         }
         let values = self.flatten(inner)?;
-        self.pieces.push(match self.row_splits.is_none() && nulls.is_some() {
+        self.dtype = Some(values.dtype());
+        self.pieces.push(keep(match self.row_splits.is_none() && nulls.is_some() {
             true => {
                 with_blanks(&values, self.fixed.iter().flatten().product(), (0..part.len()).map(is_null))?
             }
             false => values,
-        });
+        })?);
         match nulls {
             Some(_) => self.missing.extend((0..part.len()).map(is_null)),
             None => self.missing.resize(self.missing.len() + part.len(), false),
@@ -120,13 +143,13 @@ impl Joiner {
         }
         let first =
             self.row_splits.as_ref().map_or(self.missing.len(), |splits| splits[splits.len() - 1] as usize);
-        let (dtype, shape) = (self.pieces[0].dtype(), [&[first], &fixed[..]].concat());
-        if pourback_core::shape_len(&shape)? != self.pieces.iter().map(NDArray::len).sum::<usize>() {
+        let (dtype, shape) = (self.dtype.ok_or("it has no parts")?, [&[first], &fixed[..]].concat());
+        if pourback_core::shape_len(&shape)? != self.pieces.iter().map(Piece::len).sum::<usize>() {
             return Err(format!("the values do not fit shape {shape:?}").into());
         }
         // A vector of datetimes says for itself which are missing.
         let says_so = matches!(dtype, DType::DateTime(_)) && fixed.is_empty() && self.row_splits.is_none();
-        let mut entry = Entry::lazy(field.name(), LazyArray::in_pieces(dtype, &shape, self.pieces)?);
+        let mut entry = Entry::lazy(field.name(), pieces::join(dtype, &shape, self.pieces)?);
         entry.row_splits = self.row_splits.map(|splits| NDArray::from_vec(splits).into());
         entry.missing =
             (self.missing.contains(&true) && !says_so).then(|| NDArray::from_vec(self.missing).into());

@@ -75,16 +75,20 @@ fn load(source: &Source, backend: &dyn Backend) -> Result<Bytes> {
         .map(shared_bytes)
 }
 
-/// Runs a decoder on `what`, which starts at `offset`. Some damage makes the Arrow crates panic.
+/// Runs a decoder on `what`, which starts at `offset`.
 fn decode<T, E: Display>(
     source: &Source,
     offset: u64,
     what: &str,
     decoder: impl FnOnce() -> Result<T, E>,
 ) -> Result<T> {
-    let damaged =
-        |cause: &dyn Display| source.error(offset, format!("{what} is damaged or not supported ({cause})"));
-    catch_unwind(AssertUnwindSafe(decoder))
-        .map_err(|_| damaged(&"its decoder gave up"))?
-        .map_err(|cause| damaged(&cause))
+    guarded(decoder)
+        .map_err(|cause| source.error(offset, format!("{what} is damaged or not supported ({cause})")))
+}
+
+/// Some damage makes the Arrow crates panic, so all their work on a file's contents goes through here.
+fn guarded<T, E: Display>(work: impl FnOnce() -> Result<T, E>) -> Result<T, String> {
+    catch_unwind(AssertUnwindSafe(work))
+        .map_err(|_| "its description makes no sense")?
+        .map_err(|cause| cause.to_string())
 }

@@ -18,10 +18,12 @@ use parquet::errors::ParquetError;
 use parquet::file::properties::WriterProperties;
 use pourback_core::{Backend, DType, TimeUnit, try_map};
 
+use super::from_columns::Joiner;
 use super::schema::{self, Column};
 use super::to_columns::{Batches, write_error};
-use super::{ABILITIES, decode, from_columns, load};
+use super::{ABILITIES, decode, load};
 use crate::lazy::BLOCK_BYTES;
+use crate::pieces::Piece;
 use crate::{Abilities, Adapted, Contents, Error, Format, Result, Sink, Source};
 
 const BATCH_VALUES: usize = 64 << 10;
@@ -180,13 +182,10 @@ fn read_columns(
     let columns: Vec<(_, Vec<_>)> =
         columns.map(|column| (column, parts.by_ref().take(groups).collect())).collect();
     let join = |column: usize, parts: Vec<Result<Part>>| {
-        let (offsets, parts): (Vec<_>, Vec<_>) = parts.into_iter().collect::<Result<_>>()?;
-        from_columns::join(
-            footer.schema().field(column),
-            &parts.concat(),
-            source,
-            offsets.first().copied().unwrap_or(0),
-        )
+        let (offsets, parts): (Vec<_>, Vec<Vec<_>>) = parts.into_iter().collect::<Result<_>>()?;
+        let mut joiner = Joiner::new(footer.schema().field(column));
+        parts.iter().flatten().for_each(|part| joiner.add(part, &|values| Ok(Piece::Loaded(values))));
+        joiner.finish(source, offsets.first().copied().unwrap_or(0))
     };
     try_map(backend, columns.into_iter(), |(column, parts)| Ok(join(column, parts)))
 }

@@ -6,6 +6,7 @@ use pourback_core::{DType, NDArray, shape_len};
 
 use super::read::{Block, Lists, Run};
 use super::{Kind, SHAPE_SUFFIX, floats};
+use crate::pieces::{self, Piece};
 use crate::{Contents, Entry, LazyArray, Result, Source};
 
 /// Each feature's lists, block by block.
@@ -109,9 +110,9 @@ fn entry(
         Kind::Floats => floats::join(blocks.into_iter().map(|lists| lists.floats), &shape),
         Kind::Integers => {
             let pieces = blocks.into_iter().map(|lists| NDArray::from_vec(lists.integers));
-            LazyArray::in_pieces(DType::I64, &shape, pieces.collect())
+            pieces::join(DType::I64, &shape, pieces.map(Piece::Loaded))
         }
-        Kind::Bytes => LazyArray::in_pieces(DType::Str, &shape, texts),
+        Kind::Bytes => pieces::join(DType::Str, &shape, texts.into_iter().map(Piece::Loaded)),
     };
     Ok(Entry { row_splits, ..Entry::lazy(name, values?) })
 }
@@ -152,9 +153,10 @@ fn binary(name: String, blocks: Vec<Lists>, rows: usize, source: &Source) -> Res
         runs(&blocks).filter(|run| run.count == 1).flat_map(|run| run.first..run.first + run.rows);
     let lengths = blocks.iter().flat_map(|lists| &lists.lengths);
     let runs = filled_rows.zip(lengths).map(|(first, &count)| Run { first, rows: 1, count }).collect();
-    let pieces: Vec<_> = blocks.into_iter().map(|lists| NDArray::from_vec(lists.bytes)).collect();
+    let pieces: Vec<_> =
+        blocks.into_iter().map(|lists| Piece::Loaded(NDArray::from_vec(lists.bytes))).collect();
     let mut entry =
-        Entry::lazy(name, LazyArray::in_pieces(DType::U8, &[pieces.iter().map(NDArray::len).sum()], pieces)?);
+        Entry::lazy(name, pieces::join(DType::U8, &[pieces.iter().map(Piece::len).sum()], pieces)?);
     (entry.row_splits, entry.labels.binary) = (Some(row_splits(runs, rows)?), true);
     Ok(entry)
 }
