@@ -56,8 +56,8 @@ impl Format for Npz {
 }
 
 fn array(member: Member) -> Result<LazyArray> {
-    let (header, _) = Header::read(&member.peek(MAX_HEADER_BYTES)?, member.len)?;
-    LazyArray::opened_by(header.dtype(), &header.shape, header.order, move |backend| {
-        npy::read(&member.open(backend)?)?.elements(backend)
+    let (header, start) = Header::read(&member.peek(MAX_HEADER_BYTES)?, member.len)?;
+    LazyArray::opened_by(header.dtype(), &header.shape.clone(), header.order, move |backend| {
+        npy::described(header.clone(), start, &member.open(backend)?)?.elements(backend)
     })
 }

@@ -45,8 +45,14 @@ impl Format for Npy {
 }
 
 /// The array that is all of `source`.
-pub(crate) fn read(source: &Source) -> Result<LazyArray> {
-    let (Header { item, byte_order, shape, order }, start) = Header::read(source, source.len())?;
+fn read(source: &Source) -> Result<LazyArray> {
+    let (header, start) = Header::read(source, source.len())?;
+    described(header, start, source)
+}
+
+/// The array of `source`, whose header is known and ends at `start`.
+pub(crate) fn described(header: Header, start: u64, source: &Source) -> Result<LazyArray> {
+    let Header { item, byte_order, shape, order } = header;
     let data = source.window(start, source.len() - start, "the data")?;
     if let Item::Fixed(dtype) = item {
         return LazyArray::stored(data, dtype, &shape, order, byte_order);
