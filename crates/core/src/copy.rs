@@ -110,16 +110,15 @@ fn reverse<W: Word>(words: &[W], slots: &mut Slots<'_, W>) {
 #[inline(never)]
 fn every_nth<W: Word>(words: &[W], stride: usize, count: usize, slots: &mut Slots<'_, W>) {
     // The last element may have no room after it, so it is never part of a whole chunk.
-    let mut done = 0;
-    if stride == 2 {
-        done = count - 1;
+    let done = if stride == 2 {
         slots.extend(words.as_chunks::<2>().0.iter().map(|pair| pair[0]));
-    } else if count > 4 {
-        done = (count - 1) / 4 * 4;
+        count - 1
+    } else {
         let fours = words.chunks_exact(4 * stride);
         slots.extend_groups(
             fours.map(move |four| [four[0], four[stride], four[2 * stride], four[3 * stride]]),
         );
-    }
+        (count - 1) / 4 * 4
+    };
     slots.extend((done..count).map(move |at| words[at * stride]));
 }

@@ -6,9 +6,7 @@ use std::fmt;
 use pourback_core::{Backend, DType, TimeUnit};
 
 use crate::contents::LABELS_KEY;
-use crate::{
-    Abilities, Contents, Entry, Error, Labels, Lacking, LazyArray, MISSING_SUFFIX, ROW_SPLITS_SUFFIX, Result,
-};
+use crate::{Abilities, Contents, Entry, Error, Labels, Lacking, MISSING_SUFFIX, Result};
 
 /// Contents that are within the [`Abilities`] of the format that is given them.
 #[derive(Debug)]
@@ -121,15 +119,12 @@ impl Adapter<'_> {
         {
             self.notes.extend(entry.missing.take().map(|_| Note::NullsAsNan { array: entry.name.clone() }));
         }
-        let splits = entry.row_splits.take_if(|_| !self.can.ragged);
-        let missing = entry.missing.take_if(|_| !self.can.nulls);
+        let [splits, missing] = entry.parts();
+        let splits = entry.row_splits.take_if(|_| !self.can.ragged).and(splits);
+        let missing = entry.missing.take_if(|_| !self.can.nulls).and(missing);
         entry.labels.masked |= missing.is_some();
         self.notes.extend(missing.as_ref().map(|_| Note::NullsMarked { array: entry.name.clone() }));
-        let part = |(suffix, values): (&str, Option<LazyArray>)| {
-            Some(Entry::lazy(entry.name.clone() + suffix, values?))
-        };
-        let parts = [(ROW_SPLITS_SUFFIX, splits), (MISSING_SUFFIX, missing)].map(part);
-        Ok([entry].into_iter().chain(parts.into_iter().flatten()).collect())
+        Ok([Some(entry), splits, missing].into_iter().flatten().collect())
     }
 
     fn check_names(&self, entries: &[Entry]) -> Result<()> {

@@ -86,6 +86,12 @@ impl Entry {
         }
     }
 
+    /// The row splits and the nulls, where it has them, as arrays of their own.
+    pub fn parts(&self) -> [Option<Self>; 2] {
+        let parts = [(ROW_SPLITS_SUFFIX, &self.row_splits), (MISSING_SUFFIX, &self.missing)];
+        parts.map(|(suffix, part)| Some(Self::lazy(self.name.clone() + suffix, part.clone()?)))
+    }
+
     /// Reads the whole array.
     pub fn load(&self, backend: &dyn Backend) -> Result<AnyArray> {
         let values = self.values.load(backend)?;

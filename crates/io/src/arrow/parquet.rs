@@ -82,13 +82,10 @@ impl Format for Parquet {
         {
             if let (Ok(Column { entry, .. }), DataType::Timestamp(_, Some(zone))) =
                 (column, field.data_type())
+                && entry.name == *field.name()
+                && let Some(own) = &mut entry.labels.time_zone
             {
-                entry
-                    .labels
-                    .time_zone
-                    .iter_mut()
-                    .filter(|_| entry.name == *field.name())
-                    .for_each(|own| *own = zone.to_string());
+                *own = zone.to_string();
             }
         }
         schema::contents(footer.schema(), columns)

@@ -1,16 +1,10 @@
 //! Choosing arrays by name, and giving them other names.
 
 use pourback_core::Backend;
-use pourback_io::{Abilities, Contents, Entry, MISSING_SUFFIX, ROW_SPLITS_SUFFIX};
+use pourback_io::{Abilities, Contents};
 
 use super::Converted;
 use crate::{Error, Result};
-
-/// The row splits and the nulls of an array, as arrays of their own.
-fn parts(entry: &Entry) -> [Option<Entry>; 2] {
-    let parts = [(ROW_SPLITS_SUFFIX, &entry.row_splits), (MISSING_SUFFIX, &entry.missing)];
-    parts.map(|(suffix, part)| Some(Entry::lazy(entry.name.clone() + suffix, part.clone()?)))
-}
 
 /// Keeps the arrays of the given names, if any are given. Row splits and nulls come with their array, and can
 /// be chosen without it.
@@ -20,7 +14,7 @@ pub(super) fn only(contents: &mut Contents, names: &[String]) -> Result<()> {
     }
     let (mut kept, mut known) = (Vec::new(), Vec::new());
     for entry in std::mem::take(&mut contents.entries) {
-        let parts = parts(&entry);
+        let parts = entry.parts();
         known.extend([&entry].into_iter().chain(parts.iter().flatten()).map(|entry| entry.name.clone()));
         match names.contains(&entry.name) {
             true => kept.push(entry),
@@ -42,7 +36,7 @@ pub(super) fn trim(
     backend: &dyn Backend,
 ) -> Result<()> {
     let ([entry], [_], false) = (&mut contents.entries[..], chosen, can.many) else { return Ok(()) };
-    let [splits, mask] = parts(entry);
+    let [splits, mask] = entry.parts();
     if !can.nulls && (entry.row_splits.is_some() || !entry.values.dtype().is_float()) {
         contents.skipped.extend(entry.missing.take().and(mask).map(|mask| format!("{:?}", mask.name)));
     }
