@@ -5,6 +5,7 @@ use std::sync::Arc;
 use bytemuck::{NoUninit, Zeroable};
 
 use crate::Span;
+use crate::formula::Width;
 use crate::tiles::Shuffle;
 
 #[derive(Clone)]
@@ -41,7 +42,7 @@ impl<W: Word> Buffer<'_, W> {
 }
 
 /// A type that buffers hold.
-pub trait Word: Shuffle + NoUninit + Zeroable + Default + Eq + Send + Sync {
+pub trait Word: Shuffle + Width + NoUninit + Zeroable + Default + Eq + Send + Sync {
     fn wrap(buffer: Buffer<'_, Self>) -> Data<'_>;
     fn unwrap<'d, 'a>(data: &'d Data<'a>) -> Option<&'d Buffer<'a, Self>>;
     fn unwrap_mut<'d, 'a>(data: &'d mut Data<'a>) -> Option<&'d mut Buffer<'a, Self>>;

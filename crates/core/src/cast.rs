@@ -3,9 +3,11 @@
 use half::slice::HalfFloatSliceExt;
 use half::{bf16, f16};
 
+use crate::buffer::{Data, Word, with_buffer};
+use crate::formula::{Block, Room, map_into};
 use crate::layout::Layout;
 use crate::memory::{self, Slots};
-use crate::{Auto, Backend, CowArray, DType, Error, NDArray, Number, Order, Result, dispatch, simd};
+use crate::{Auto, Backend, CowArray, DType, Element, Error, NDArray, Number, Order, Result, dispatch};
 
 impl CowArray<'_> {
     /// Converts to another dtype, as NumPy's `astype` does. An array that has it already is not copied.
@@ -39,24 +41,10 @@ impl CowArray<'_> {
             _ if self.order() == Some(Order::F) => Ok(self.transpose().cast_on(dtype, backend)?.transpose()),
             (from, to) => {
                 let source = self.to_order_on(Order::C, backend)?;
-                let flat = match (from, to) {
-                    (DType::F32, DType::F16) => {
-                        convert(&source, backend, by_blocks(<[f16]>::convert_from_f32_slice))
-                    }
-                    (DType::F16, DType::F32) => {
-                        convert(&source, backend, by_blocks(|to, from: &[f16]| from.convert_to_f32_slice(to)))
-                    }
-                    // By way of `f64`, a signalling NaN would come out quiet.
-                    (DType::BF16, DType::F32) => convert(&source, backend, |values: &[bf16], slots| {
-                        slots.extend(
-                            values.iter().map(|value| f32::from_bits(u32::from(value.to_bits()) << 16)),
-                        );
-                    }),
-                    _ => dispatch!(number, from, A => dispatch!(number, to, B => {
-                        convert(&source, backend, each::<A, B>)
-                    })),
-                };
-                flat?.shaped_like(self)
+                let kernel = kernel(from, to)?;
+                let flat =
+                    dispatch!(number, to, B => convert::<<B as Element>::Word>(&source, kernel, backend))?;
+                NDArray::new(to, flat, Layout::vector(self.len())).shaped_like(self)
             }
         }
     }
@@ -71,31 +59,39 @@ impl CowArray<'_> {
     }
 }
 
-fn convert<A: Number, B: Number>(
-    source: &CowArray<'_>,
-    backend: &dyn Backend,
-    kernel: impl Fn(&[A], &mut Slots<'_, B>) + Sync,
-) -> Result<NDArray> {
-    let values = source.values()?;
-    memory::filled(values.len(), 1, backend, &|range, slots| kernel(&values[range], slots))
-        .map(NDArray::from_vec)
+fn convert<W: Word>(source: &CowArray<'_>, kernel: Kernel, backend: &dyn Backend) -> Result<Data<'static>> {
+    let all = with_buffer!(&source.0.data, buffer => Block::of(&buffer.as_slice()[source.0.layout.offset..]));
+    let write = |range, slots: &mut Slots<'_, W>| kernel(all.slice(range), Room::of(slots));
+    memory::filled(source.len(), 1, backend, &write).map(Data::from)
 }
 
-fn each<A: Number, B: Number>(values: &[A], slots: &mut Slots<'_, B>) {
-    simd::avx2_or_baseline(
-        #[inline(always)]
-        || slots.extend(values.iter().map(|&value| value.cast())),
-    );
+type Kernel = fn(Block<'_>, Room<'_, '_>);
+
+/// What converts a block of numbers.
+pub(crate) fn kernel(from: DType, to: DType) -> Result<Kernel> {
+    match (from, to) {
+        (DType::F32, DType::F16) => Ok(|from, to| by_parts(from, to, <[f16]>::convert_from_f32_slice)),
+        (DType::F16, DType::F32) => {
+            Ok(|from, to| by_parts(from, to, |to, from: &[f16]| from.convert_to_f32_slice(to)))
+        }
+        // By way of `f64`, a signalling NaN would come out quiet.
+        (DType::BF16, DType::F32) => Ok(|from, to| {
+            to.slots().extend(from.values::<bf16>().iter().map(|value| u32::from(value.to_bits()) << 16));
+        }),
+        _ => dispatch!(number, from, A => dispatch!(number, to, B => Ok(each::<A, B>))),
+    }
+}
+
+fn each<A: Number, B: Number>(from: Block<'_>, to: Room<'_, '_>) {
+    map_into(from.values(), to.slots(), &A::cast::<B>);
 }
 
 /// For the `half` crate's kernels, which use the processor's own conversions but need initialised room.
-fn by_blocks<A, B: Number>(kernel: impl Fn(&mut [B], &[A])) -> impl Fn(&[A], &mut Slots<'_, B>) {
-    const BLOCK: usize = 256;
-    move |values, slots| {
-        let mut block = [B::default(); BLOCK];
-        for values in values.chunks(BLOCK) {
-            kernel(&mut block[..values.len()], values);
-            slots.copy(&block[..values.len()]);
-        }
+fn by_parts<A: Number, B: Number>(from: Block<'_>, to: Room<'_, '_>, kernel: impl Fn(&mut [B], &[A])) {
+    const PART: usize = 256;
+    let (mut part, slots) = ([B::default(); PART], to.slots());
+    for values in from.values().chunks(PART) {
+        kernel(&mut part[..values.len()], values);
+        slots.copy(B::as_words(&part[..values.len()]));
     }
 }

@@ -61,16 +61,27 @@ fn gather<W: Word>(words: &[W], layout: &Layout, backend: &dyn Backend) -> Resul
     if let Some(axis) = tiles::axis_to_tile::<W>(&steps) {
         return tiles::transpose(words, layout.offset, &steps, axis, backend);
     }
-    let (&run, outer) = steps.split_last().unwrap_or((&Step { extent: 1, stride: 1 }, &[]));
     memory::filled(layout.len, 1, backend, &|range, slots| {
-        let (runs_before, mut skip) = div_rem(range.start, run.extent);
-        let (mut starts, mut left) = (Positions::new(outer, layout.offset, runs_before), range.len());
-        while left > 0 {
-            let count = left.min(run.extent - skip);
-            copy_run(words, starts.advance(), run.stride, skip..skip + count, slots);
-            (skip, left) = (0, left - count);
-        }
+        gather_range(words, layout.offset, &steps, range, slots);
     })
+}
+
+/// Copies a range of the elements of a walk, which has no extent of zero.
+pub(crate) fn gather_range<W: Word>(
+    words: &[W],
+    offset: usize,
+    steps: &[Step],
+    range: Range<usize>,
+    slots: &mut Slots<'_, W>,
+) {
+    let (&run, outer) = steps.split_last().unwrap_or((&Step { extent: 1, stride: 1 }, &[]));
+    let (runs_before, mut skip) = div_rem(range.start, run.extent);
+    let (mut starts, mut left) = (Positions::new(outer, offset, runs_before), range.len());
+    while left > 0 {
+        let count = left.min(run.extent - skip);
+        copy_run(words, starts.advance(), run.stride, skip..skip + count, slots);
+        (skip, left) = (0, left - count);
+    }
 }
 
 /// Copies the elements at `start + i * stride` for each `i` of `places`, of which there is at least one.

@@ -117,7 +117,8 @@ impl DType {
         if let Self::DateTime(_) = self { Self::I64 } else { self }
     }
 
-    const fn is_unsigned(self) -> bool {
+    /// Whether this is one of the four unsigned integer types.
+    pub const fn is_unsigned(self) -> bool {
         matches!(self, Self::U8 | Self::U16 | Self::U32 | Self::U64)
     }
 
@@ -140,7 +141,7 @@ impl DType {
     }
 
     /// The smallest dtype that holds all of them. Promoting them in pairs could give a larger one.
-    pub(crate) fn common(dtypes: impl Iterator<Item = Self> + Clone) -> Result<Self> {
+    pub fn common(dtypes: impl Iterator<Item = Self> + Clone) -> Result<Self> {
         const RISING: [DType; 13] = {
             use DType::*;
             [Bool, U8, I8, U16, I16, U32, I32, U64, I64, F16, BF16, F32, F64]

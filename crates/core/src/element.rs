@@ -24,6 +24,11 @@ pub trait Element: NoUninit + Zeroable + Default + Send + Sync {
     fn as_values_mut(words: &mut [Self::Word]) -> &mut [Self];
     #[doc(hidden)]
     fn into_values(words: Vec<Self::Word>) -> Vec<Self>;
+    #[doc(hidden)]
+    #[inline(always)]
+    fn to_word(self) -> Self::Word {
+        Self::as_words(&[self])[0]
+    }
 }
 
 macro_rules! elements {

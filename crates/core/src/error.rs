@@ -69,8 +69,18 @@ pub enum Error {
     BadText { index: usize, bits: usize },
     #[error("one array holds at most 4 GiB of text")]
     TextTooLong,
+    #[error("{0}")]
+    Refused(&'static str),
+    #[error("expected {expected} {what}, found {found}")]
+    Count { what: &'static str, expected: usize, found: usize },
     #[error("cannot start threads: {0}")]
     Threads(String),
+}
+
+impl Error {
+    pub(crate) fn check_count(what: &'static str, expected: usize, found: usize) -> Result<()> {
+        if expected == found { Ok(()) } else { Err(Self::Count { what, expected, found }) }
+    }
 }
 
 impl From<Infallible> for Error {

@@ -37,8 +37,8 @@ pub fn shape_len(shape: &[usize]) -> Result<usize> {
     }
 }
 
-/// An axis counted from the end if it is negative.
-pub(crate) fn axis_of(axis: isize, rank: usize) -> Result<usize> {
+/// The place of an axis, which counts from the end if it is negative.
+pub fn axis_of(axis: isize, rank: usize) -> Result<usize> {
     from_either_end(axis, rank).ok_or(Error::Axis { axis, rank })
 }
 
@@ -124,6 +124,21 @@ impl Layout {
         }
         let (shape, strides) = axes.map(|axis| (self.shape[axis], self.strides[axis])).unzip();
         Self::strided(shape, strides, self.offset)
+    }
+
+    /// The same elements repeated to `shape`, by NumPy's rules.
+    pub fn broadcast(&self, shape: &[usize]) -> Result<Self> {
+        let mismatch = || Error::Broadcast(self.shape.to_vec(), shape.to_vec());
+        let added = shape.len().checked_sub(self.shape.len()).ok_or_else(mismatch)?;
+        let mut strides: Axes<isize> = smallvec![0; shape.len()];
+        for (axis, (&extent, &stride)) in (added..).zip(self.shape.iter().zip(&self.strides)) {
+            match extent {
+                1 => {}
+                _ if extent == shape[axis] => strides[axis] = stride,
+                _ => return Err(mismatch()),
+            }
+        }
+        Ok(Self::strided(Axes::from_slice(shape), strides, self.offset))
     }
 
     /// The same walk over the fewest axes: none has an extent of 1, and none continues the one before.

@@ -1,4 +1,4 @@
-//! Fresh memory for results, which is where most of the time of a large copy goes.
+//! Fresh memory for the results of kernels, which is where most of the time of a large copy goes.
 
 #![allow(unsafe_code, reason = "each block gives what it was measured to save")]
 
@@ -11,45 +11,76 @@ use bytemuck::Zeroable;
 use crate::{Backend, Error, Result, for_each};
 
 /// Waking a thread takes about as long as writing a tenth of this.
-const LEAST_TASK_BYTES: usize = 512 << 10;
+pub(crate) const LEAST_TASK_BYTES: usize = 512 << 10;
 
 const HUGE_PAGE: usize = 2 << 20;
+pub(crate) const CACHE_LINE: usize = 64;
 
 /// A vector of zeros. A large one costs nothing until it is touched.
-pub(crate) fn zeroed<T: Zeroable>(len: usize) -> Result<Vec<T>> {
+pub fn zeroed<T: Zeroable>(len: usize) -> Result<Vec<T>> {
     let mut values = bytemuck::try_zeroed_vec(len).map_err(|()| out_of_memory::<T>(len))?;
     advise_huge_pages(&mut values);
     Ok(values)
 }
 
 /// A vector whose elements `write` gives, a range at a time. Ranges start at multiples of `unit`.
-pub(crate) fn filled<T: Send>(
+///
+/// # Panics
+///
+/// If `write` leaves part of its range unwritten.
+pub fn filled<T: Send>(
     len: usize,
     unit: usize,
     backend: &dyn Backend,
     write: &(dyn Fn(Range<usize>, &mut Slots<'_, T>) + Sync),
 ) -> Result<Vec<T>> {
-    let mut values = Vec::new();
-    values.try_reserve_exact(len).map_err(|_| out_of_memory::<T>(len))?;
-    let room = &mut values.spare_capacity_mut()[..len];
-    advise_huge_pages(room);
-    let written = AtomicUsize::new(0);
+    let mut fresh = Fresh::new(len)?;
+    let (room, total) = (&mut fresh.values.spare_capacity_mut()[..len], &fresh.written);
     in_parts(room, unit, backend, |start, room| {
-        let mut slots = Slots { room, written: 0 };
-        write(start..start + slots.room.len(), &mut slots);
-        written.fetch_add(slots.written, Ordering::Relaxed);
+        write(start..start + room.len(), &mut Slots { room, written: 0, total });
     });
-    let written = written.into_inner();
-    assert_eq!(written, len, "a kernel or the backend left part of the work undone");
-    // SAFETY: the parts do not overlap, and each counts only slots that it wrote, each once. So all `len`
-    // slots are written. Zeroing them first would make a copy of 10,000 elements half as slow again.
-    unsafe { values.set_len(len) };
-    Ok(values)
+    Ok(fresh.finish())
+}
+
+/// A vector that is yet to be written.
+pub struct Fresh<T> {
+    values: Vec<T>,
+    len: usize,
+    written: AtomicUsize,
+}
+
+impl<T> Fresh<T> {
+    /// Room for `len` elements.
+    #[inline]
+    pub fn new(len: usize) -> Result<Self> {
+        let mut values = Vec::new();
+        values.try_reserve_exact(len).map_err(|_| out_of_memory::<T>(len))?;
+        advise_huge_pages(&mut values.spare_capacity_mut()[..len]);
+        Ok(Self { values, len, written: AtomicUsize::new(0) })
+    }
+
+    /// All of its room. What was written before no longer counts.
+    #[inline]
+    pub fn slots(&mut self) -> Slots<'_, T> {
+        *self.written.get_mut() = 0;
+        Slots { room: &mut self.values.spare_capacity_mut()[..self.len], written: 0, total: &self.written }
+    }
+
+    /// The vector. It panics unless every slot was written.
+    #[inline]
+    pub fn finish(self) -> Vec<T> {
+        let Self { mut values, len, written } = self;
+        assert_eq!(written.into_inner(), len, "a kernel or the backend left part of the work undone");
+        // SAFETY: the parts do not overlap, and each counts only slots that it wrote, each once. So all `len`
+        // slots are written. Zeroing them first would make a copy of 10,000 elements half as slow again.
+        unsafe { values.set_len(len) };
+        values
+    }
 }
 
 /// Calls `work` on parts of `output`, none of them empty, and tells it the multiple of `unit` where each starts.
 #[inline]
-pub(crate) fn in_parts<T: Send>(
+pub fn in_parts<T: Send>(
     mut output: &mut [T],
     unit: usize,
     backend: &dyn Backend,
@@ -76,12 +107,56 @@ pub(crate) fn in_parts<T: Send>(
 }
 
 /// Room that is written from its start to its end.
-pub(crate) struct Slots<'a, T> {
+pub struct Slots<'a, T> {
     room: &'a mut [MaybeUninit<T>],
+    /// The slots before this one are written.
     written: usize,
+    total: &'a AtomicUsize,
+}
+
+impl<T> Drop for Slots<'_, T> {
+    #[inline]
+    fn drop(&mut self) {
+        if self.written > 0 {
+            self.total.fetch_add(self.written, Ordering::Relaxed);
+        }
+    }
 }
 
 impl<T: Copy> Slots<'_, T> {
+    /// Gives away the first `len` slots, before any is written.
+    #[inline]
+    pub(crate) fn split_off(&mut self, len: usize) -> Self {
+        assert_eq!(self.written, 0);
+        Self { room: self.room.split_off_mut(..len).expect("there is room"), written: 0, total: self.total }
+    }
+
+    /// Gives up the slots before the first cache line, so that no vector straddles two.
+    pub(crate) fn align(&mut self) {
+        self.split_off(self.room.as_ptr().align_offset(CACHE_LINE).min(CACHE_LINE / size_of::<T>()));
+    }
+
+    /// Starts again, for room that is only scratch.
+    #[inline(always)]
+    pub(crate) fn rewind(&mut self) {
+        self.written = 0;
+    }
+
+    /// The `len` values that were written last.
+    #[inline(always)]
+    pub(crate) fn last(&self, len: usize) -> &[T] {
+        // SAFETY: these slots are written. Reading a block back from its place in the output spares a copy
+        // from scratch, which is a fifth of the time of an addition.
+        unsafe { self.room[..self.written][self.written - len..].assume_init_ref() }
+    }
+
+    /// The `len` values that were written last, to change.
+    #[inline(always)]
+    pub fn last_mut(&mut self, len: usize) -> &mut [T] {
+        // SAFETY: as in `last`.
+        unsafe { self.room[..self.written][self.written - len..].assume_init_mut() }
+    }
+
     /// Writes the next values, as many as fit.
     #[inline(always)]
     pub fn extend(&mut self, values: impl Iterator<Item = T>) {
@@ -104,6 +179,7 @@ impl<T: Copy> Slots<'_, T> {
         self.written += count;
     }
 
+    /// Writes all of `values`, for which there must be room.
     #[inline(always)]
     pub fn copy(&mut self, values: &[T]) {
         self.room[self.written..][..values.len()].write_copy_of_slice(values);

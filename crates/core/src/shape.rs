@@ -1,22 +1,38 @@
 //! Views that put the same elements under another shape.
 
-use smallvec::smallvec;
-
 use crate::layout::{Axes, Layout, axis_of, from_either_end, reach};
 use crate::{CowArray, Error, Order, Result, shape_len};
 
 /// The shape to which two shapes broadcast, by NumPy's rules.
 pub fn broadcast_shapes(a: &[usize], b: &[usize]) -> Result<Vec<usize>> {
-    let (long, short) = if a.len() >= b.len() { (a, b) } else { (b, a) };
-    let mut shape = long.to_vec();
-    for (extent, &other) in shape.iter_mut().rev().zip(short.iter().rev()) {
-        if *extent == 1 {
-            *extent = other;
-        } else if other != 1 && other != *extent {
-            return Err(Error::Broadcast(short.to_vec(), long.to_vec()));
-        }
+    let mut shape = Axes::from_slice(a);
+    broadcast_with(&mut shape, b)?;
+    Ok(shape.into_vec())
+}
+
+/// Grows `shape` to what it and `other` broadcast to.
+#[inline]
+pub(crate) fn broadcast_with(shape: &mut Axes<usize>, other: &[usize]) -> Result<()> {
+    if shape.iter().rev().zip(other.iter().rev()).any(|(&a, &b)| a != b && a != 1 && b != 1) {
+        let (long, short) =
+            if shape.len() >= other.len() { (&shape[..], other) } else { (other, &shape[..]) };
+        return Err(Error::Broadcast(short.to_vec(), long.to_vec()));
     }
-    Ok(shape)
+    if let Some(added @ 1..) = other.len().checked_sub(shape.len()) {
+        shape.insert_from_slice(0, &other[..added]);
+    }
+    let ones = shape.iter_mut().rev().zip(other.iter().rev()).filter(|(extent, _)| **extent == 1);
+    ones.for_each(|(extent, &other)| *extent = other);
+    Ok(())
+}
+
+/// The old place of each axis after a [`rollaxis`](CowArray::rollaxis).
+pub fn rolled_axes(axis: isize, start: isize, rank: usize) -> Result<impl Iterator<Item = usize>> {
+    let axis = axis_of(axis, rank)?;
+    let start =
+        from_either_end(start, rank + usize::from(start >= 0)).ok_or(Error::Axis { axis: start, rank })?;
+    let others = |axes: std::ops::Range<usize>| axes.filter(move |&other| other != axis);
+    Ok(others(0..start).chain([axis]).chain(others(start..rank)))
 }
 
 impl CowArray<'_> {
@@ -94,13 +110,7 @@ impl CowArray<'_> {
     /// # Ok::<(), pourback_core::Error>(())
     /// ```
     pub fn rollaxis(&self, axis: isize, start: isize) -> Result<Self> {
-        let rank = self.rank();
-        let axis = axis_of(axis, rank)?;
-        let start = from_either_end(start, rank + usize::from(start >= 0))
-            .ok_or(Error::Axis { axis: start, rank })?;
-        let others = |axes: std::ops::Range<usize>| axes.filter(move |&other| other != axis);
-        Ok(self
-            .with_layout(self.0.layout.permuted(others(0..start).chain([axis]).chain(others(start..rank)))))
+        Ok(self.with_layout(self.0.layout.permuted(rolled_axes(axis, start, self.rank())?)))
     }
 
     /// A view that repeats this array to `shape`, by NumPy's rules. Writing to it makes a full copy.
@@ -112,17 +122,7 @@ impl CowArray<'_> {
             return Ok(self.clone());
         }
         shape_len(shape)?;
-        let mismatch = || Error::Broadcast(self.shape().to_vec(), shape.to_vec());
-        let added = shape.len().checked_sub(self.rank()).ok_or_else(mismatch)?;
-        let mut strides: Axes<isize> = smallvec![0; shape.len()];
-        for (axis, (&extent, &stride)) in (added..).zip(self.shape().iter().zip(self.strides())) {
-            match extent {
-                1 => {}
-                _ if extent == shape[axis] => strides[axis] = stride,
-                _ => return Err(mismatch()),
-            }
-        }
-        Ok(self.with_layout(Layout::strided(Axes::from_slice(shape), strides, self.0.layout.offset)))
+        Ok(self.with_layout(self.0.layout.broadcast(shape)?))
     }
 
     /// A view for each offset, all with the same shape and strides. They may overlap.

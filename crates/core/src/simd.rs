@@ -33,14 +33,16 @@ macro_rules! vectorized {
     };
 }
 
-/// As [`vectorized!`], in just two copies: for the casts, of which there are over 150.
+/// As [`vectorized!`], in just two copies: for kernels that come in many types, such as the casts.
+///
+/// Mark the closure `#[inline(always)]`.
 #[inline(always)]
-pub(crate) fn avx2_or_baseline(kernel: impl FnOnce()) {
+pub fn avx2_or_baseline<T>(kernel: impl FnOnce() -> T) -> T {
     #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
     if let Some(avx2) = level().as_avx2() {
         return fearless_simd::Simd::vectorize(avx2, kernel);
     }
-    kernel();
+    kernel()
 }
 
 /// Applies `f` to each value, in a vectorised loop.
@@ -68,5 +70,15 @@ pub fn fold<A: Copy, B>(values: &[A], first: B, f: impl Fn(B, A) -> B) -> B {
             folded = f(folded, value);
         }
         folded
+    })
+}
+
+/// The places of the bits that are set.
+#[inline(always)]
+pub fn ones(mut word: u64) -> impl Iterator<Item = usize> {
+    (0..word.count_ones()).map(move |_| {
+        let place = word.trailing_zeros() as usize;
+        word &= word.wrapping_sub(1);
+        place
     })
 }

@@ -73,13 +73,43 @@ impl CowArray<'_> {
         self.gather(&places, shape, axis, backend)
     }
 
+    /// These indices, in row-major order, as positions along an axis of `len`. Negative ones count from the end.
+    pub fn positions(&self, len: usize) -> Result<Cow<'_, [usize]>> {
+        if !self.dtype().is_integer() {
+            return Err(Error::WrongDType { expected: DType::I64, found: self.dtype() });
+        }
+        if let Ok(Cow::Borrowed(indices)) = self.values() {
+            return places(indices, false, len, OutOfRange::Raise);
+        }
+        let wide = self.cast(DType::I64)?;
+        Ok(places(&wide.values()?, self.dtype() == DType::U64, len, OutOfRange::Raise)?.into_owned().into())
+    }
+
     /// The given rows of the first axis, in the given order.
     pub fn take_rows(&self, rows: &[usize]) -> Result<NDArray> {
-        let len = self.extent(0)?;
-        match rows.iter().find(|&&row| row >= len) {
-            Some(&row) => Err(Error::Index { index: row as i128, len }),
-            None => self.gather(rows, &[rows.len()], 0, &Auto),
-        }
+        self.take_rows_on(rows, &Auto)
+    }
+
+    /// As [`take_rows`](Self::take_rows), on the given backend.
+    pub fn take_rows_on(&self, rows: &[usize], backend: &dyn Backend) -> Result<NDArray> {
+        check_rows(rows, self.extent(0)?)?;
+        self.gather(rows, &[rows.len()], 0, backend)
+    }
+
+    /// The inverse of [`take_rows`](Self::take_rows): `len` rows, of which row `rows[i]` is this array's row `i`.
+    ///
+    /// Where a row is named twice, the later wins. Rows that are not named are zeros.
+    pub fn put_rows(&self, rows: &[usize], len: usize) -> Result<NDArray> {
+        Error::check_count("rows", rows.len(), self.extent(0)?)?;
+        check_rows(rows, len)?;
+        let mut shape = Axes::from_slice(self.shape());
+        shape[0] = len;
+        let layout = Layout::dense(&shape, Order::C)?;
+        let data = with_buffer!(&self.0.data, buffer => {
+            let words = row_major(buffer.as_slice(), &self.0.layout, &Auto)?;
+            Data::from(scatter(&words, rows, memory::zeroed(layout.len)?))
+        });
+        Ok(self.with_data(data, layout))
     }
 
     fn gather(
@@ -99,6 +129,35 @@ impl CowArray<'_> {
         });
         Ok(self.with_data(data, layout))
     }
+}
+
+pub(crate) fn check_rows(rows: &[usize], len: usize) -> Result<()> {
+    let last = len.wrapping_sub(1);
+    if simd::fold(rows, 0, move |signs, row| signs | row | last.wrapping_sub(row)).cast_signed() >= 0 {
+        return Ok(());
+    }
+    rows.iter().find(|&&row| row >= len).map_or(Ok(()), |&row| Err(Error::Index { index: row as i128, len }))
+}
+
+#[inline(never)]
+fn scatter<W: Word>(words: &[W], rows: &[usize], mut output: Vec<W>) -> Vec<W> {
+    match words.len().checked_div(rows.len()) {
+        None | Some(0) => {}
+        Some(1) => {
+            // Eight are read before any is written, since a read may have to wait for the writes before it.
+            let ((eights, words), (places, rows)) = (words.as_chunks::<8>(), rows.as_chunks::<8>());
+            for (&eight, &places) in eights.iter().zip(places) {
+                (0..8).for_each(|at| output[places[at]] = eight[at]);
+            }
+            words.iter().zip(rows).for_each(|(&word, &row)| output[row] = word);
+        }
+        Some(run) => {
+            for (words, &row) in words.chunks_exact(run).zip(rows) {
+                output[row * run..][..run].copy_from_slice(words);
+            }
+        }
+    }
+    output
 }
 
 /// The indices as positions along an axis of `len`. If they are `unsigned`, they only look negative.

@@ -43,8 +43,8 @@ impl TimeUnit {
         [0, 0, 0, 0, 0, 0, 1, 1_000, 1_000_000, SECOND][self as usize]
     }
 
-    /// The nanoseconds in a tick, if all ticks are equally long.
-    const fn length(self) -> Option<i64> {
+    /// The nanoseconds in a tick, if all ticks are equally long, as those of years and months are not.
+    pub const fn length(self) -> Option<i64> {
         Some(match self {
             Self::Year | Self::Month => return None,
             Self::Week => 7 * DAY,
