@@ -1,13 +1,13 @@
 //! Ascending positions, stored as the gaps between them, which are small.
 
-use pourback_core::NDArray;
+use pourback_core::{Mask, NDArray};
 
 use crate::{Error, Result};
 
-pub(crate) fn to_gaps(positions: &[usize]) -> NDArray {
+pub(crate) fn to_gaps(positions: impl IntoIterator<Item = usize>) -> NDArray {
     let mut next = 0;
-    let gap = |&position: &usize| (position - std::mem::replace(&mut next, position + 1)) as i64;
-    NDArray::from_vec(positions.iter().map(gap).collect())
+    let gap = |position: usize| (position - std::mem::replace(&mut next, position + 1)) as i64;
+    NDArray::from_vec(positions.into_iter().map(gap).collect())
 }
 
 /// The positions, which must all be below `len`.
@@ -19,4 +19,9 @@ pub(crate) fn from_gaps(gaps: &NDArray, len: usize) -> Result<Vec<usize>> {
         Some(position)
     };
     gaps.values()?.iter().map(position).collect::<Option<_>>().ok_or(Error::WrongResidual)
+}
+
+/// The same, as a mask of `len` rows.
+pub(crate) fn mask_from_gaps(gaps: &NDArray, len: usize) -> Result<Mask> {
+    Ok(Mask::from_ranges(len, from_gaps(gaps, len)?.into_iter().map(|row| row..row + 1))?)
 }

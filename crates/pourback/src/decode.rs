@@ -189,7 +189,7 @@ impl Fit {
         if !clip {
             return Ok(values);
         }
-        Ok(Clip { min, max }
+        Ok(Clip::between(min, max)
             .apply(&map_floats(&values, |value| if value.is_finite() { value } else { f64::NAN })?)?)
     }
 

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::At;
 use crate::tensors::Placement;
-use crate::{ErrorKind, Result, Tensor, json};
+use crate::{ErrorKind, Result, Tensor};
 
 pub(crate) const FILE_NAME: &str = "fit.json";
 const VERSION: u32 = 1;
@@ -103,7 +103,7 @@ impl Fit {
     pub(crate) fn to_json(&self) -> Result<Vec<u8>> {
         /// Down to the nodes of each column's graph.
         const LEVELS: usize = 5;
-        Ok(json::to_vec(self, LEVELS)?)
+        Ok(pourback_ops::json::to_string(self, LEVELS).map_err(pourback_ops::Error::from)?.into_bytes())
     }
 
     /// The columns, in source order.

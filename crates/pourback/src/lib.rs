@@ -27,7 +27,6 @@ mod decode;
 mod error;
 mod fit;
 mod folder;
-mod json;
 mod listing;
 mod output;
 mod pour;

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use pourback_core::{Backend, NDArray, pipeline};
 use pourback_io::csv::Written;
 use pourback_io::{checksum, container};
-use pourback_ops::Value;
+use pourback_ops::Ends;
 
 use crate::error::At;
 use crate::residual::{self, Block, damaged};
@@ -67,8 +67,11 @@ impl Folder {
 }
 
 /// What the one funnel of a column's graph gives back.
-pub(crate) fn only_cells(mut funnels: Vec<Value>) -> Result<NDArray> {
-    let cells = funnels.pop().ok_or_else(|| ErrorKind::BadFit("a column's graph has no funnel".into()))?;
+pub(crate) fn only_cells(funnels: Ends) -> Result<NDArray> {
+    let cells = funnels
+        .into_iter()
+        .next()
+        .ok_or_else(|| ErrorKind::BadFit("a column's graph has no funnel".into()))?;
     Ok(cells.into_array()?)
 }
 

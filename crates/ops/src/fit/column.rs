@@ -78,6 +78,15 @@ pub struct Statistics {
     pub max: f64,
 }
 
+impl Statistics {
+    /// Of `count` values, of which so many are `ones` and the rest are zeros.
+    pub(crate) fn of_flags(ones: u64, count: u64) -> Self {
+        let (mean, min, max) =
+            (ones as f64 / count.max(1) as f64, f64::from(ones == count && ones > 0), f64::from(ones > 0));
+        Self { count, mean, std: (mean * (1.0 - mean)).sqrt(), min, max }
+    }
+}
+
 /// A fitted column, and what was learned about the cells that it was fitted on.
 #[derive(Debug, Clone)]
 pub struct Fitted {

@@ -1,11 +1,11 @@
 //! Turns a complete survey into a fitted column.
 
 use super::categories::{FIRST_ID, Group, Vocabulary};
-use super::graphs::{self, Scaling};
 use super::quantities::{Dates, Numbers};
 use super::survey::Gathered;
 use super::texts::{Distinct, Texts};
 use super::{Column, Conventions, Counts, Fitted, Kind, Options, Reading, Remark, Scale, Statistics, Survey};
+use super::{Scaling, graphs};
 use crate::spelling::{DateOrder, DecimalMark, NumberSpelling};
 use crate::tanks::{DatetimeToNum, ParseDatetime, ParseNumber};
 use crate::{Error, Graph, Result};
@@ -44,7 +44,7 @@ impl Survey {
         let column = if numbers.binary && statistics.min < statistics.max && options.kind.is_none() {
             numeric(Kind::Boolean, statistics, [0.0, 1.0], graphs::boolean_from_digits(parse, options)?)
         } else {
-            let scaling = Scaling::new(&statistics, options.scale);
+            let scaling = Scaling::new(&statistics, options.scale)?;
             let precision = numbers.precision(&parse.usual);
             let graph = graphs::number(parse, precision, &scaling, options)?;
             numeric(Kind::Number, statistics, scaling.range(&statistics)?, graph)
@@ -67,7 +67,7 @@ impl Survey {
             _ => (dates.clock, dates.moments.statistics()),
         };
         let (usual, missing) = (dates.usage.spelling().unwrap_or_default(), dates.usage.missing_word());
-        let scaling = Scaling::new(&statistics, options.scale);
+        let scaling = Scaling::new(&statistics, options.scale)?;
         let graph = graphs::datetime(
             ParseDatetime { order, unit: clock.unit, usual, missing },
             clock,
@@ -120,11 +120,9 @@ impl Survey {
     fn boolean(&self, vocabulary: &Vocabulary<'_>, options: &Options) -> Result<Fitted> {
         let truths = vocabulary.truths();
         let [no, yes] = truths.each_ref().map(Group::count);
-        let (count, mean) = (no + yes, yes as f64 / (no + yes).max(1) as f64);
-        let (min, max) = (f64::from(no == 0 && yes > 0), f64::from(yes > 0));
-        let statistics = Statistics { count, mean, std: (mean * (1.0 - mean)).sqrt(), min, max };
+        let statistics = Statistics::of_flags(yes, no + yes);
         let graph = graphs::boolean_from_words(vocabulary.to_digits(&truths)?, options)?;
-        let missing = self.census.cells - count;
+        let missing = self.census.cells - statistics.count;
         let is_stray = |&cell: &&str| truths.iter().flat_map(Group::spellings).all(|word| word != cell);
         let stray = vocabulary.groups.iter().flat_map(Group::spellings).find(is_stray);
         Ok(Fitted {

@@ -2,61 +2,25 @@
 
 use pourback_core::{DType, NDArray};
 
-use super::{Options, Scale, Statistics};
+use super::{Options, Scaling};
 use crate::tanks::{
-    Arithmetic, Cast, CatToIndex, Clip, DatetimeToNum, DecimalToFloat, MakeFinite, ParseDatetime,
-    ParseNumber, Precision,
+    CatToIndex, DatetimeToNum, DecimalToFloat, MakeFinite, ParseDatetime, ParseNumber, Precision,
 };
 use crate::{Graph, GraphBuilder, Result, Tube, Type};
 
-/// The way from floats to a tensor: arithmetic with constants, in order.
-pub(super) struct Scaling(Vec<(&'static str, Arithmetic, f64)>);
-
-impl Scaling {
-    pub fn new(statistics: &Statistics, scale: Scale) -> Self {
-        // Near the ends of `f64`, even a difference overflows. A quarter of each value is exact.
-        let shrink = if statistics.min.abs().max(statistics.max.abs()) > f64::MAX / 4.0 { 0.25 } else { 1.0 };
-        let (center, spread) = match scale {
-            Scale::Standard => (statistics.mean * shrink, statistics.std * shrink),
-            Scale::MinMax => (statistics.min * shrink, statistics.max * shrink - statistics.min * shrink),
-            Scale::None => return Self(Vec::new()),
-        };
-        let shrinking = (shrink != 1.0).then_some(("shrink", Arithmetic::Mul, shrink));
-        let spread = if spread == 0.0 { 1.0 } else { spread };
-        Self(
-            shrinking
-                .into_iter()
-                .chain([("center", Arithmetic::Sub, center), ("scale", Arithmetic::Div, spread)])
-                .collect(),
-        )
-    }
-
-    /// Where the least and the greatest value end up.
-    pub fn range(&self, statistics: &Statistics) -> Result<[f64; 2]> {
-        let ends = NDArray::from_vec(vec![statistics.min, statistics.max]);
-        let scaled =
-            self.0.iter().try_fold(ends, |ends, &(_, step, by)| step.apply(&ends, &NDArray::scalar(by)))?;
-        let ends = scaled.values()?;
-        Ok([ends[0], ends[1]])
-    }
-}
-
-fn from_cells() -> (GraphBuilder, Tube) {
-    let mut builder = GraphBuilder::default();
-    let cells = builder.funnel("cells", Type::vector(DType::Str));
-    (builder, cells)
+fn from_cells(wire: impl FnOnce(Tube<'_>)) -> Result<Graph> {
+    let builder = GraphBuilder::default();
+    wire(builder.funnel("cells", Type::vector(DType::Str)));
+    builder.build()
 }
 
 /// With no taps, the cells go into the residual.
 pub(super) fn carried() -> Result<Graph> {
-    from_cells().0.build()
+    from_cells(|_| {})
 }
 
 pub(super) fn category(ids: CatToIndex) -> Result<Graph> {
-    let (mut builder, cells) = from_cells();
-    let [ids] = builder.add("ids", ids, &[cells])?;
-    builder.tap("categories", ids);
-    builder.build()
+    from_cells(|cells| _ = cells.then(ids).named("ids").tap("categories"))
 }
 
 pub(super) fn number(
@@ -65,10 +29,10 @@ pub(super) fn number(
     scaling: &Scaling,
     options: &Options,
 ) -> Result<Graph> {
-    let (mut builder, cells) = from_cells();
-    let decimal: [Tube; 2] = builder.add("parse", parse, &[cells])?;
-    let [floats] = builder.add("float", DecimalToFloat { precision }, &decimal)?;
-    to_tensor(builder, floats, scaling, options)
+    from_cells(|cells| {
+        let [digits, scale] = decimals(cells, parse);
+        to_tensor(scaling.wire(digits.with(DecimalToFloat { precision }, scale).named("float")), options);
+    })
 }
 
 pub(super) fn datetime(
@@ -77,45 +41,40 @@ pub(super) fn datetime(
     scaling: &Scaling,
     options: &Options,
 ) -> Result<Graph> {
-    let (mut builder, cells) = from_cells();
-    let [instants] = builder.add("parse", parse, &[cells])?;
-    let [seconds] = builder.add("seconds", clock, &[instants])?;
-    to_tensor(builder, seconds, scaling, options)
+    from_cells(|cells| {
+        to_tensor(scaling.wire(cells.then(parse).named("parse").then(clock).named("seconds")), options);
+    })
 }
 
 pub(super) fn boolean_from_digits(parse: ParseNumber, options: &Options) -> Result<Graph> {
-    let (mut builder, cells) = from_cells();
-    let decimal = builder.add("parse", parse, &[cells])?;
-    boolean(builder, decimal, options)
+    from_cells(|cells| boolean(decimals(cells, parse), options))
 }
 
 pub(super) fn boolean_from_words(digits: CatToIndex, options: &Options) -> Result<Graph> {
-    let (mut builder, cells) = from_cells();
-    let [digits] = builder.add("truth", digits, &[cells])?;
-    let no_decimals = builder.constant(NDArray::scalar(0i16));
-    boolean(builder, [digits, no_decimals], options)
+    from_cells(|cells| {
+        boolean(
+            [cells.then(digits).named("truth"), cells.builder().constant(NDArray::scalar(0i16))],
+            options,
+        );
+    })
+}
+
+fn decimals(cells: Tube<'_>, parse: ParseNumber) -> [Tube<'_>; 2] {
+    let [digits, scale] = cells.builder().add_many(parse, [cells]);
+    [digits.named("parse"), scale]
 }
 
 /// On the way back, clipping and rounding turn any score into 0 or 1.
-fn boolean(mut builder: GraphBuilder, decimal: [Tube; 2], options: &Options) -> Result<Graph> {
-    let [floats] = builder.add("float", DecimalToFloat::with_decimals(0), &decimal)?;
-    let [floats] = builder.add("clip", Clip { min: 0.0, max: 1.0 }, &[floats])?;
-    to_tensor(builder, floats, &Scaling(Vec::new()), options)
+fn boolean([digits, scale]: [Tube<'_>; 2], options: &Options) {
+    to_tensor(
+        digits.with(DecimalToFloat::with_decimals(0), scale).named("float").clip(0.0, 1.0).named("clip"),
+        options,
+    );
 }
 
-fn to_tensor(
-    mut builder: GraphBuilder,
-    mut floats: Tube,
-    scaling: &Scaling,
-    options: &Options,
-) -> Result<Graph> {
-    for &(name, step, by) in &scaling.0 {
-        let by = builder.constant(NDArray::scalar(by));
-        [floats] = builder.add(name, step, &[floats, by])?;
-    }
-    let [narrow] = builder.add("narrow", Cast::to(options.dtype), &[floats])?;
-    let [numbers, missing] = builder.add("finite", MakeFinite, &[narrow])?;
-    builder.tap("numbers", numbers);
-    builder.tap("missing", missing);
-    builder.build()
+fn to_tensor(floats: Tube<'_>, options: &Options) {
+    let [numbers, missing] =
+        floats.builder().add_many(MakeFinite, [floats.cast(options.dtype).named("narrow")]);
+    numbers.named("finite").tap("numbers");
+    missing.tap("missing");
 }

@@ -15,7 +15,7 @@ const EXTREME: f64 = 1e100;
 const LARGE_UNIT: f64 = f64::from_bits((1023 + 600) << 52);
 
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Moments {
+pub(crate) struct Moments {
     count: u64,
     min: f64,
     max: f64,

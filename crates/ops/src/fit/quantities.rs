@@ -142,7 +142,7 @@ impl Dates {
         let step = ticks.try_fold(86_400 * unit.per_second(), |step, ticks| {
             Some(gcd(ticks, step)).filter(|&step| step > 1)
         });
-        let clock = DatetimeToNum { unit, zero, step: step.unwrap_or(1) };
+        let clock = DatetimeToNum { step: step.unwrap_or(1), ..DatetimeToNum::seconds_from(zero, unit) };
         Self {
             clock,
             moments: Moments::of(&clock.seconds(&column.ticks)),

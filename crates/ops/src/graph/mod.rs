@@ -1,105 +1,102 @@
 //! Tanks joined by tubes, and run both ways.
 
 mod builder;
-mod corrections;
+mod combine;
+mod ends;
+mod flow;
+mod fuse;
+mod mermaid;
 mod plan;
+mod plug;
+mod program;
 mod run;
 mod saved;
+mod tube;
+mod wiring;
 
-use pourback_core::NDArray;
+use std::sync::{Arc, OnceLock};
 
-pub use self::builder::GraphBuilder;
+pub use self::builder::{GraphBuilder, Input};
+pub use self::ends::{Ends, Feed, Key};
 use self::plan::Step;
-use crate::{AnyTank, Error, Kept, Tank, Type, Value, WayBack};
-
-/// A handle on a value in a graph: a funnel, a constant or a tank's output.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Tube(usize);
+pub use self::plug::{Known, Plug};
+use self::program::{Pass, Program};
+pub use self::run::Poured;
+pub use self::tube::Tube;
+use self::wiring::{Side, Source, TubeId, Wiring};
+use crate::{Operand, Result, Tank, Type, Value, WayBack};
 
 /// Tanks wired together, with a plan for the way back. Build one with a [`GraphBuilder`].
 ///
-/// Inputs go into *funnels* and outputs come from *taps*, both in the order in which they were added. A
-/// graph is saved and loaded through serde.
+/// Inputs go into *funnels* and outputs come from *taps*. Clones are cheap, and runs share no state.
 #[derive(Debug, Clone)]
-pub struct Graph {
-    wiring: Wiring,
-    way_back: Vec<Step>,
-}
+pub struct Graph(Arc<Planned>);
 
-/// The result of a pour.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Poured {
-    /// A value for each tap.
-    pub taps: Vec<Value>,
-    /// What pump needs besides them: a list of arrays, often empty, for each step of the way back.
-    pub residual: Vec<Kept>,
+#[derive(Debug)]
+struct Planned {
+    wiring: Wiring,
+    /// For each tube, its value if that is the same in every pour.
+    constants: Vec<Option<Value>>,
+    /// For each node.
+    ways_back: Vec<WayBack>,
+    steps: Vec<Step>,
+    /// Each is compiled when it first runs.
+    programs: [OnceLock<Result<Program>>; Pass::COUNT],
 }
 
 impl Graph {
-    /// The name and type of each tap.
+    /// The name that the graph was given, which may be empty.
+    pub fn name(&self) -> &str {
+        &self.0.wiring.name
+    }
+
+    /// The name and type of each funnel that takes a value, which a plugged one does not.
+    pub fn funnels(&self) -> impl Iterator<Item = (&str, &Type)> {
+        self.open_ends(Side::Funnels)
+    }
+
+    /// The name and type of each tap that is not plugged.
     pub fn taps(&self) -> impl Iterator<Item = (&str, &Type)> {
-        self.wiring.taps.iter().map(|(name, tube)| (name.as_str(), self.wiring.ty(*tube)))
+        self.open_ends(Side::Taps)
     }
 
     /// How many lists of arrays a residual of this graph has.
     pub fn residual_len(&self) -> usize {
-        self.way_back.len()
-    }
-}
-
-#[derive(Debug, Clone, Default)]
-struct Wiring {
-    tubes: Vec<(Source, Type)>,
-    /// In an order in which they can run.
-    nodes: Vec<Node>,
-    funnels: Vec<(String, Tube)>,
-    taps: Vec<(String, Tube)>,
-}
-
-#[derive(Debug, Clone)]
-enum Source {
-    Funnel(usize),
-    Constant(Box<Value>),
-    Output { node: usize, port: usize },
-}
-
-#[derive(Debug, Clone)]
-struct Node {
-    name: String,
-    tank: AnyTank,
-    inputs: Vec<Tube>,
-    outputs: Vec<Tube>,
-    way_back: WayBack,
-}
-
-impl Wiring {
-    fn ty(&self, tube: Tube) -> &Type {
-        &self.tubes[tube.0].1
+        self.0.steps.len()
     }
 
-    fn constant(&self, tube: Tube) -> Option<&Value> {
-        if let Source::Constant(value) = &self.tubes[tube.0].0 { Some(value) } else { None }
+    fn open_ends(&self, side: Side) -> impl Iterator<Item = (&str, &Type)> {
+        let wiring = &self.0.wiring;
+        wiring.open(side).map(|end| (end.name.as_str(), wiring.ty(end.tube)))
     }
 
-    fn constant_array(&self, tube: Tube) -> Option<&NDArray> {
-        self.constant(tube)?.array().ok()
-    }
-
-    /// A funnel's name, or `node.tube`. A node's only tube goes by the node's name.
-    fn name(&self, tube: Tube) -> String {
-        match self.tubes[tube.0].0 {
-            Source::Funnel(funnel) => self.funnels[funnel].0.clone(),
-            Source::Constant(_) => "a constant".into(),
-            Source::Output { node, port } => {
-                match (&self.nodes[node].name, self.nodes[node].tank.ports().tubes) {
-                    (name, [_]) => name.clone(),
-                    (name, tubes) => [name, ".", tubes[port]].concat(),
-                }
+    /// Computes what depends on constants alone, and plans the way back.
+    fn new(wiring: Wiring) -> Result<Self> {
+        wiring.check_names()?;
+        let mut constants: Vec<_> =
+            (0..wiring.tubes.len()).map(|tube| wiring.constant(TubeId(tube)).cloned()).collect();
+        let mut ways_back = Vec::with_capacity(wiring.nodes.len());
+        for node in &wiring.nodes {
+            let operand =
+                |tube: &TubeId| Operand { ty: wiring.ty(*tube), is_constant: constants[tube.0].is_some() };
+            let way_back = node.tank.way_back(&node.inputs.iter().map(operand).collect::<Vec<_>>());
+            crate::Error::check_count("roles", node.inputs.len(), way_back.roles.len())
+                .map_err(|cause| node.blame(cause))?;
+            if let Some(inputs) =
+                node.inputs.iter().map(|tube| constants[tube.0].as_ref()).collect::<Option<Vec<_>>>()
+            {
+                let outputs = wiring.evaluate(node, &inputs)?;
+                node.outputs.iter().zip(outputs).for_each(|(tube, value)| constants[tube.0] = Some(value));
             }
+            ways_back.push(way_back);
         }
+        let steps = plan::way_back(&wiring, &constants, &ways_back);
+        Ok(Self(Arc::new(Planned { wiring, constants, ways_back, steps, programs: Default::default() })))
     }
 }
 
-fn at_node(name: &str, tank: &AnyTank, cause: Error) -> Error {
-    Error::AtNode { node: name.into(), tank: tank.ports().tank, cause: Box::new(cause) }
+impl Planned {
+    fn program(&self, pass: Pass) -> Result<&Program> {
+        self.programs[pass as usize].get_or_init(|| Program::new(self, pass)).as_ref().map_err(Clone::clone)
+    }
 }

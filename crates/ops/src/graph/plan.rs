@@ -2,102 +2,194 @@
 //!
 //! A residual has one entry for each step, so these rules are part of the saved graph's version.
 
-use super::{Node, Tube, Wiring};
-use crate::{Fidelity, Role};
+use std::collections::BTreeSet;
+
+use super::wiring::Node;
+use super::{Side, TubeId, Wiring};
+use crate::{Fidelity, Role, Value, WayBack};
+
+/// A tube's value on the way back.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) struct Variable {
+    pub tube: TubeId,
+    /// Whether it may differ from what was poured.
+    pub is_estimate: bool,
+}
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(super) enum Step {
     /// Nothing restores this tube, so the residual holds its value.
-    Load(Tube),
-    /// Runs a node's estimate. For each restored slot, the tube to set, unless it is already known.
-    Estimate { node: usize, sets: Vec<Option<Tube>> },
+    Load(TubeId),
+    /// Estimates each plugged tap, unless it is already known.
+    Plugs(Vec<Option<Variable>>),
+    /// Runs a node's estimate from `outputs`. It sets each restored slot, unless that is already known.
+    Estimate { node: usize, outputs: Vec<Variable>, sets: Vec<Option<Variable>> },
     /// Makes an estimated tube exact.
-    Correct(Tube),
+    Correct(TubeId),
 }
 
-pub(super) fn way_back(wiring: &Wiring) -> Vec<Step> {
-    add_corrections(wiring, prune(wiring, schedule(wiring)))
-}
-
-impl Node {
-    fn inputs_with(&self, wanted: Role) -> impl Iterator<Item = Tube> {
-        self.inputs
-            .iter()
-            .zip(self.way_back.roles)
-            .filter(move |&(_, &role)| role == wanted)
-            .map(|(&tube, _)| tube)
+impl Variable {
+    pub fn exact(tube: TubeId) -> Self {
+        Self { tube, is_estimate: false }
     }
 
-    /// The tubes that the estimate reads.
-    fn needs(&self) -> impl Iterator<Item = Tube> {
-        self.outputs.iter().copied().chain(self.inputs_with(Role::Passed))
+    pub fn estimate(tube: TubeId) -> Self {
+        Self { tube, is_estimate: true }
     }
 }
 
-/// Works back from the taps, and stores a value only when no estimate can run without it.
-fn schedule(wiring: &Wiring) -> Vec<Step> {
-    let mut known: Vec<bool> =
-        (0..wiring.tubes.len()).map(|tube| wiring.constant(Tube(tube)).is_some()).collect();
-    wiring.taps.iter().for_each(|(_, tube)| known[tube.0] = true);
-    let mut steps = Vec::new();
-    loop {
-        let unknown = |tube: &Tube| !known[tube.0];
-        let useful = wiring.nodes.iter().enumerate().rev().filter(|(_, node)| {
-            node.inputs_with(Role::Restored).any(|tube| unknown(&tube)) && !node.outputs.iter().all(unknown)
-        });
-        let ready = useful.clone().find(|(_, node)| !node.needs().any(|tube| unknown(&tube)));
-        if let Some((index, node)) = ready {
-            let learn = |tube: Tube| (!std::mem::replace(&mut known[tube.0], true)).then_some(tube);
-            steps.push(Step::Estimate {
-                node: index,
-                sets: node.inputs_with(Role::Restored).map(learn).collect(),
-            });
-            continue;
-        }
-        let blocking = useful.flat_map(|(_, node)| node.needs());
-        let Some(tube) = blocking.chain(wiring.funnels.iter().map(|funnel| funnel.1)).find(unknown) else {
-            return steps;
+pub(super) fn way_back(wiring: &Wiring, constants: &[Option<Value>], ways_back: &[WayBack]) -> Vec<Step> {
+    let planner = Planner { wiring, ways_back };
+    planner.add_corrections(planner.prune(planner.schedule(constants)))
+}
+
+pub(super) fn inputs_with<'a>(
+    node: &'a Node,
+    way_back: &'a WayBack,
+    wanted: Role,
+) -> impl Iterator<Item = TubeId> + 'a {
+    node.inputs.iter().zip(&way_back.roles).filter(move |&(_, &role)| role == wanted).map(|(&tube, _)| tube)
+}
+
+struct Planner<'a> {
+    wiring: &'a Wiring,
+    ways_back: &'a [WayBack],
+}
+
+impl Planner<'_> {
+    fn inputs(&self, node: usize, role: Role) -> impl Iterator<Item = TubeId> {
+        inputs_with(&self.wiring.nodes[node], &self.ways_back[node], role)
+    }
+
+    fn goals(&self) -> impl Iterator<Item = TubeId> {
+        self.wiring.open(Side::Funnels).map(|funnel| funnel.tube)
+    }
+
+    /// The outputs that a node's estimate reads.
+    fn outputs(&self, node: usize, known: &[bool]) -> impl Iterator<Item = TubeId> {
+        let outputs = &self.wiring.nodes[node].outputs;
+        let copy =
+            self.ways_back[node].from_any_tube.then(|| outputs.iter().find(|tube| known[tube.0])).flatten();
+        outputs.iter().map(move |tube| *copy.unwrap_or(tube))
+    }
+
+    /// Works back from the taps, and stores a value only when no estimate can run without it.
+    fn schedule(&self, constants: &[Option<Value>]) -> Vec<Step> {
+        let wiring = self.wiring;
+        let mut progress = Progress {
+            wiring,
+            known: constants.iter().map(Option::is_some).collect(),
+            reached: BTreeSet::new(),
         };
-        known[tube.0] = true;
-        steps.push(Step::Load(tube));
+        wiring.open(Side::Taps).for_each(|tap| _ = progress.learn(tap.tube));
+        let plugged = wiring.taps.iter().filter(|tap| tap.plug.is_some());
+        let mut steps = vec![Step::Plugs(plugged.map(|tap| progress.learn(tap.tube)).collect())];
+        let mut goals = self.goals();
+        loop {
+            let Progress { known, reached, .. } = &mut progress;
+            let unknown = |tube: &TubeId| !known[tube.0];
+            reached.retain(|&node| self.inputs(node, Role::Restored).any(|tube| unknown(&tube)));
+            let lacks = |&node: &usize| {
+                self.outputs(node, known).chain(self.inputs(node, Role::Passed)).find(unknown)
+            };
+            let mut ready = reached.iter().rev().filter(|node| lacks(node).is_none());
+            // Where two branches could restore a value, one that needs no corrections is cheaper.
+            let sure = ready.clone().find(|&&node| self.ways_back[node].fidelity != Fidelity::Approximate);
+            if let Some(&node) = sure.or_else(|| ready.next()) {
+                let outputs = self.outputs(node, known).map(Variable::exact).collect();
+                let sets = self.inputs(node, Role::Restored).map(|tube| progress.learn(tube)).collect();
+                steps.push(Step::Estimate { node, outputs, sets });
+                continue;
+            }
+            let Some(tube) = reached.iter().rev().find_map(lacks).or_else(|| goals.find(unknown)) else {
+                return steps;
+            };
+            progress.learn(tube);
+            steps.push(Step::Load(tube));
+        }
+    }
+
+    /// Drops the steps that lead to no funnel.
+    fn prune(&self, steps: Vec<Step>) -> Vec<Step> {
+        let mut needed = vec![false; self.wiring.tubes.len()];
+        self.goals().for_each(|tube| needed[tube.0] = true);
+        let is_needed = |mut step: Step| {
+            let (sets, reads) = match &mut step {
+                Step::Load(tube) | Step::Correct(tube) => return needed[tube.0].then_some(step),
+                Step::Plugs(sets) => (sets, Vec::new()),
+                Step::Estimate { node, outputs, sets } => (
+                    sets,
+                    outputs
+                        .iter()
+                        .map(|output| output.tube)
+                        .chain(self.inputs(*node, Role::Passed))
+                        .collect(),
+                ),
+            };
+            sets.iter_mut().for_each(|set| *set = set.filter(|set| needed[set.tube.0]));
+            let is_needed = sets.iter().any(Option::is_some);
+            reads.into_iter().for_each(|tube| needed[tube.0] |= is_needed);
+            is_needed.then_some(step)
+        };
+        let mut steps: Vec<Step> = steps.into_iter().rev().filter_map(is_needed).collect();
+        steps.reverse();
+        steps
+    }
+
+    /// Corrects each estimated value as late as possible: where something relies on its exact bits.
+    fn add_corrections(&self, steps: Vec<Step>) -> Vec<Step> {
+        let (mut estimated, mut plan) = (vec![false; self.wiring.tubes.len()], Vec::new());
+        for mut step in steps {
+            let (sets, is_estimate) = match &mut step {
+                Step::Load(_) | Step::Correct(_) => (&mut [][..], false),
+                Step::Plugs(sets) => {
+                    // A plug may not even have the right shape, so nothing builds on it before it is corrected.
+                    sets.iter_mut().flatten().for_each(|set| set.is_estimate = true);
+                    let corrections: Vec<_> =
+                        sets.iter().flatten().map(|set| Step::Correct(set.tube)).collect();
+                    plan.extend([step].into_iter().chain(corrections));
+                    continue;
+                }
+                Step::Estimate { node, outputs, sets } => {
+                    let fidelity = self.ways_back[*node].fidelity;
+                    let strict =
+                        outputs.iter().map(|output| output.tube).filter(|_| fidelity == Fidelity::Exact);
+                    let must_be_exact = strict.chain(self.inputs(*node, Role::Passed));
+                    plan.extend(
+                        must_be_exact
+                            .filter(|tube| std::mem::take(&mut estimated[tube.0]))
+                            .map(Step::Correct),
+                    );
+                    outputs.iter_mut().for_each(|output| output.is_estimate = estimated[output.tube.0]);
+                    (
+                        &mut sets[..],
+                        fidelity == Fidelity::Approximate || outputs.iter().any(|output| output.is_estimate),
+                    )
+                }
+            };
+            for set in sets.iter_mut().flatten() {
+                (set.is_estimate, estimated[set.tube.0]) = (is_estimate, is_estimate);
+            }
+            plan.push(step);
+        }
+        plan.extend(self.goals().filter(|tube| estimated[tube.0]).map(Step::Correct));
+        plan
     }
 }
 
-/// Drops the steps that lead to no funnel.
-fn prune(wiring: &Wiring, steps: Vec<Step>) -> Vec<Step> {
-    let mut needed = vec![false; wiring.tubes.len()];
-    wiring.funnels.iter().for_each(|(_, tube)| needed[tube.0] = true);
-    let is_needed = |step: &Step| match step {
-        Step::Load(tube) | Step::Correct(tube) => needed[tube.0],
-        Step::Estimate { node, sets } => {
-            let is_needed = sets.iter().flatten().any(|tube| needed[tube.0]);
-            wiring.nodes[*node].needs().for_each(|tube| needed[tube.0] |= is_needed);
-            is_needed
-        }
-    };
-    let mut steps: Vec<Step> = steps.into_iter().rev().filter(is_needed).collect();
-    steps.reverse();
-    steps
+struct Progress<'a> {
+    wiring: &'a Wiring,
+    known: Vec<bool>,
+    /// The nodes of which some output is known.
+    reached: BTreeSet<usize>,
 }
 
-/// Corrects each estimated value as late as possible: where something relies on its exact bits.
-fn add_corrections(wiring: &Wiring, steps: Vec<Step>) -> Vec<Step> {
-    let mut estimated = vec![false; wiring.tubes.len()];
-    let mut plan = Vec::new();
-    for step in steps {
-        if let Step::Estimate { node, sets } = &step {
-            let node = &wiring.nodes[*node];
-            let approximate = node.way_back.fidelity == Fidelity::Approximate;
-            let must_be_exact = node.needs().skip(if approximate { node.outputs.len() } else { 0 });
-            plan.extend(
-                must_be_exact.filter(|tube| std::mem::take(&mut estimated[tube.0])).map(Step::Correct),
-            );
-            sets.iter().flatten().for_each(|tube| estimated[tube.0] = approximate);
+impl Progress<'_> {
+    /// The tube as a variable to set, unless it was known.
+    fn learn(&mut self, tube: TubeId) -> Option<Variable> {
+        if let super::Source::Output { node, .. } = self.wiring.tubes[tube.0].0 {
+            self.reached.insert(node);
         }
-        plan.push(step);
+        (!std::mem::replace(&mut self.known[tube.0], true)).then_some(Variable::exact(tube))
     }
-    plan.extend(
-        wiring.funnels.iter().map(|funnel| funnel.1).filter(|tube| estimated[tube.0]).map(Step::Correct),
-    );
-    plan
 }

@@ -1,158 +1,100 @@
-use pourback_core::{DType, NDArray, Number, Order, broadcast_shapes, dispatch, simd};
-use serde::{Deserialize, Serialize};
+use documented::{Documented, DocumentedVariants};
+use pourback_core::formula::{Formula, Term};
+use pourback_core::{DType, Number, dispatch};
 
-use crate::value::arrays;
-use crate::{Back, Error, Fidelity, Forth, Operand, Ports, Result, Role, Tank, Type, Values, WayBack};
+use crate::element_wise::require;
+use crate::{ElementWise, Error, Fidelity, Inverse, Operand, Result, Role, WayBack};
 
-/// `a` and `b` combined element by element, with NumPy's broadcasting and type promotion.
-///
-/// Floats follow IEEE 754. Integers wrap, their division floors, and dividing one by zero is an error.
+/// Arithmetic with NumPy's broadcasting and type promotion. Floats follow IEEE 754, and integers wrap.
 ///
 /// One operand passes through: a constant, or else the smaller, or else `b`. The other is estimated by the
-/// opposite operation. Nothing is kept but its shape, if broadcasting changed that.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[allow(missing_docs, reason = "the names say it all")]
+/// opposite operation, which is exact for the sum or difference of integers.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Documented, DocumentedVariants)]
 pub enum Arithmetic {
+    /// `a + b`.
     Add,
+    /// `a - b`.
     Sub,
+    /// `a * b`.
     Mul,
+    /// `a / b`. Integers are floored, and dividing one by zero is an error.
     Div,
 }
 
-impl Tank for Arithmetic {
-    fn ports(&self) -> Ports {
-        Ports { tank: ["add", "sub", "mul", "div"][*self as usize], slots: &["a", "b"], tubes: &["target"] }
+impl ElementWise for Arithmetic {
+    fn tank_name(&self) -> &str {
+        ["add", "sub", "mul", "div"][*self as usize]
     }
 
-    fn infer(&self, inputs: &[&Type]) -> Result<Vec<Type>> {
+    fn slots(&self) -> &'static [&'static str] {
+        &["a", "b"]
+    }
+
+    fn inverse_plan(&self, inputs: &[Operand<'_>]) -> WayBack {
+        let [(a, a_shape), (b, b_shape)] =
+            [0, 1].map(|slot| inputs[slot].ty.array().unwrap_or((DType::F64, &[])));
+        // An extent that varies is taken to be larger than any that is fixed.
+        let cost = |operand: &Operand<'_>, shape: &[Option<usize>]| {
+            let fixed = shape.iter().flatten().fold(1usize, |len, &extent| len.saturating_mul(extent));
+            (!operand.is_constant, shape.iter().filter(|extent| extent.is_none()).count(), fixed)
+        };
+        let wraps_back = matches!(self, Self::Add | Self::Sub) && a.promote(b).is_ok_and(DType::is_integer);
+        let fidelity = if wraps_back { Fidelity::Faithful } else { Fidelity::Approximate };
+        match cost(&inputs[0], a_shape) < cost(&inputs[1], b_shape) {
+            true => WayBack::new(fidelity, [Role::Passed, Role::Restored]),
+            false => WayBack::first(fidelity, inputs),
+        }
+    }
+
+    fn formula(&self, formula: &mut Formula, inputs: &[Term]) -> Result<Term> {
         let (a, b) = (inputs[0], inputs[1]);
-        let dtype = a.require("a", "numbers", DType::is_number)?.promote(b.require(
+        let dtype = require(a, "a", "numbers", DType::is_number)?.promote(require(
+            b,
             "b",
             "numbers",
             DType::is_number,
         )?)?;
         if dtype == DType::Bool {
-            return Err(Error::slot("b", "numbers", b));
+            return Err(Error::slot("b", "integers or floats beside bools", dtype));
         }
-        let shape = broadcast_extents(a.array()?.1, b.array()?.1)
-            .ok_or_else(|| Error::slot("b", format!("a shape that broadcasts with {a}"), b))?;
-        Ok(vec![Type::Array { dtype, shape }])
+        if *self == Self::Div && dtype.is_integer() {
+            formula.require(b, |is_nonzero: bool| is_nonzero, "slot b: integer division by zero")?;
+        }
+        self.apply(formula, a, b)
     }
 
-    fn way_back(&self, inputs: &[Operand<'_>]) -> WayBack {
-        // An extent that varies is taken to be larger than any that is fixed.
-        let cost = |operand: &Operand<'_>| {
-            let shape = operand.ty.array().map_or(&[][..], |(_, shape)| shape);
-            let fixed = shape.iter().flatten().fold(1usize, |len, &extent| len.saturating_mul(extent));
-            (!operand.is_constant, shape.iter().filter(|extent| extent.is_none()).count(), fixed)
-        };
-        let roles = match cost(&inputs[0]) < cost(&inputs[1]) {
-            true => &[Role::Passed, Role::Restored],
-            false => &[Role::Restored, Role::Passed],
-        };
-        WayBack { roles, fidelity: Fidelity::Approximate }
-    }
-
-    fn forward(&self, forth: Forth<'_>) -> Result<Values> {
-        let (a, b) = (forth.input(0)?, forth.input(1)?);
-        let target = self.apply(a, b)?;
-        let divides_integers = *self == Self::Div && target.dtype().is_integer() && !target.is_empty();
-        if divides_integers && b.cast(DType::Bool)?.values()?.contains(&false) {
-            return Err(Error::DivisionByZero);
+    fn inverse(&self, formula: &mut Formula, Inverse { target, passed, .. }: Inverse<'_>) -> Result<Term> {
+        let other = passed[0].or(passed[1]).ok_or(Error::NeedsResidual)?;
+        match self {
+            Self::Add => Self::Sub.apply(formula, target, other),
+            Self::Mul => Self::Div.apply(formula, target, other),
+            _ if passed[0].is_some() => self.apply(formula, other, target),
+            Self::Sub => Self::Add.apply(formula, target, other),
+            Self::Div => Self::Mul.apply(formula, target, other),
         }
-        let restored = if forth.roles[0] == Role::Restored { a } else { b };
-        if restored.shape() != target.shape() {
-            forth
-                .kept
-                .push(NDArray::from_vec(restored.shape().iter().map(|&extent| extent as u64).collect()));
-        }
-        arrays([target])
-    }
-
-    fn estimate(&self, back: Back<'_>) -> Result<Values> {
-        let slot = usize::from(back.passed[0].is_some());
-        let (target, other) = (back.output(0)?, back.passed(1 - slot)?);
-        let restored = match (self, slot) {
-            (Self::Add, _) => Self::Sub.apply(target, other),
-            (Self::Mul, _) => Self::Div.apply(target, other),
-            (Self::Sub, 0) => Self::Add.apply(target, other),
-            (Self::Div, 0) => Self::Mul.apply(target, other),
-            (Self::Sub | Self::Div, _) => self.apply(other, target),
-        }?;
-        let (dtype, extents) = back.input_types[slot].array()?;
-        let shape: Vec<usize> = match back.kept {
-            Some([]) => return arrays([restored.cast(dtype)?]),
-            Some([shape, ..]) => shape.values::<u64>()?.iter().map(|&extent| extent as usize).collect(),
-            None => {
-                let found = restored.shape().iter().skip(restored.rank().saturating_sub(extents.len()));
-                extents.iter().zip(found).map(|(extent, &found)| extent.unwrap_or(found)).collect()
-            }
-        };
-        arrays([first_copy(restored, &shape)?.cast(dtype)?])
     }
 }
 
 impl Arithmetic {
-    pub(crate) fn apply(self, a: &NDArray, b: &NDArray) -> Result<NDArray> {
+    pub(crate) fn apply(self, formula: &mut Formula, a: Term, b: Term) -> Result<Term> {
         let dtype = a.dtype().promote(b.dtype())?;
         // Half floats are computed in `f32`, which rounds these four operations to the same results.
         let working = if dtype.is_float() && dtype.width() == 2 { DType::F32 } else { dtype };
-        let shape = broadcast_shapes(a.shape(), b.shape())?;
-        let spread = |operand: &NDArray| match operand.len() {
-            1 => operand.cast(working),
-            _ => operand.cast(working)?.broadcast_to(&shape),
-        };
-        let (a, b) = (spread(a)?, spread(b)?);
-        let flat = dispatch!(
+        let result = dispatch!(
             [I8 i8, I16 i16, I32 i32, I64 i64, U8 u8, U16 u16, U32 u32, U64 u64, F32 f32, F64 f64],
-            working, T => self.apply_typed::<T>(&a, &b)
-        )?;
-        let shaped = flat.reshape(&shape)?;
-        Ok(if working == dtype { shaped } else { shaped.cast(dtype)? })
-    }
-
-    fn apply_typed<T: Operations>(self, a: &NDArray, b: &NDArray) -> Result<NDArray> {
-        fn combine<T: Number>(a: &[T], b: &[T], f: impl Fn(T, T) -> T) -> Vec<T> {
-            match (a, b) {
-                (_, &[b]) => simd::map(a, move |a| f(a, b)),
-                (&[a], _) => simd::map(b, move |b| f(a, b)),
-                _ => simd::zip(a, b, f),
+            working, T => match self {
+                Self::Add => formula.zip(a, b, <T as Operations>::add),
+                Self::Sub => formula.zip(a, b, <T as Operations>::sub),
+                Self::Mul => formula.zip(a, b, <T as Operations>::mul),
+                Self::Div => formula.zip(a, b, <T as Operations>::div),
             }
-        }
-        let (a, b) = (a.values::<T>()?, b.values::<T>()?);
-        Ok(NDArray::from_vec(match self {
-            Self::Add => combine(&a, &b, T::add),
-            Self::Sub => combine(&a, &b, T::sub),
-            Self::Mul => combine(&a, &b, T::mul),
-            Self::Div => combine(&a, &b, T::div),
-        }))
+        )?;
+        Ok(formula.cast(result, dtype)?)
     }
-}
-
-fn broadcast_extents(a: &[Option<usize>], b: &[Option<usize>]) -> Option<Vec<Option<usize>>> {
-    let from_end = |shape: &[Option<usize>], axis| shape.iter().nth_back(axis).copied().unwrap_or(Some(1));
-    let extent = |axis| match (from_end(a, axis), from_end(b, axis)) {
-        (Some(1), other) | (other, Some(1)) | (None, other) | (other, None) => Some(other),
-        (a, b) => (a == b).then_some(a),
-    };
-    (0..a.len().max(b.len())).rev().map(extent).collect()
-}
-
-/// Undoes a broadcast from `shape`. Where that left no copy at all, the estimate is zeros.
-fn first_copy(mut array: NDArray, shape: &[usize]) -> Result<NDArray> {
-    if array.is_empty() {
-        return Ok(NDArray::zeros(array.dtype(), shape, Order::C)?);
-    }
-    let added = array.rank().checked_sub(shape.len()).ok_or(Error::WrongResidual)?;
-    for (axis, &extent) in std::iter::repeat_n(&1, added).chain(shape).enumerate() {
-        array = array.slice_axis(axis, 0..extent)?;
-    }
-    Ok(array.reshape(shape)?)
 }
 
 /// The four operations, none of which fails.
-trait Operations: Number {
+pub(super) trait Operations: Number {
     fn add(self, other: Self) -> Self;
     fn sub(self, other: Self) -> Self;
     fn mul(self, other: Self) -> Self;
@@ -175,9 +117,12 @@ macro_rules! operations {
 }
 
 operations!(f32, f64: |a, b| a + b, a - b, a * b, a / b);
-operations!(u8, u16, u32, u64: |a, b| a.wrapping_add(b), a.wrapping_sub(b), a.wrapping_mul(b), {
-    a.checked_div(b).unwrap_or(0)
+// An `f64` holds the quotient of narrow integers well enough to floor it, and has a vector division.
+operations!(u8, u16, u32, i8, i16, i32: |a, b| a.wrapping_add(b), a.wrapping_sub(b), a.wrapping_mul(b), {
+    const LOW_BITS: f64 = (3u64 << 51) as f64;
+    if b == 0 { 0 } else { ((f64::from(a) / f64::from(b)).floor() + LOW_BITS).to_bits() as Self }
 });
-operations!(i8, i16, i32, i64: |a, b| a.wrapping_add(b), a.wrapping_sub(b), a.wrapping_mul(b), {
-    if b == 0 { 0 } else { a.wrapping_div(b) - Self::from(a.wrapping_rem(b) != 0 && (a < 0) != (b < 0)) }
+operations!(u64: |a, b| a.wrapping_add(b), a.wrapping_sub(b), a.wrapping_mul(b), a.checked_div(b).unwrap_or(0));
+operations!(i64: |a, b| a.wrapping_add(b), a.wrapping_sub(b), a.wrapping_mul(b), {
+    if b == 0 { 0 } else { a.wrapping_div(b) - Self::from((a.wrapping_rem(b) != 0) & (a ^ b < 0)) }
 });

@@ -1,53 +1,59 @@
-use pourback_core::{DType, NDArray, simd};
+use documented::{Documented, DocumentedFieldsOpt};
+use pourback_core::formula::{Formula, Term};
+use pourback_core::{Auto, NDArray, Number, dispatch};
 use serde::{Deserialize, Serialize};
 
-use super::shaped;
-use crate::value::arrays;
-use crate::{Back, Error, Forth, Operand, Ports, Result, Tank, Type, Values, WayBack};
+use crate::element_wise::{evaluate, require};
+use crate::error::ensure;
+use crate::{ElementWise, Inverse, Result};
 
-/// Limits floats to a range, and leaves NaN alone. The estimate limits them too.
-#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+/// Limits numbers to a range, and leaves their type and NaN alone.
+///
+/// The estimate limits them too, so the residual holds only how far each was moved.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize, Documented, DocumentedFieldsOpt)]
+#[serde(deny_unknown_fields)]
 pub struct Clip {
-    /// The least output, which must be finite.
-    pub min: f64,
-    /// The greatest output, which must be finite.
-    pub max: f64,
+    /// The least output, if there is one.
+    min: Option<f64>,
+    /// The greatest output, if there is one.
+    max: Option<f64>,
 }
 
 impl Clip {
-    /// Limits an array of floats, outside any graph.
+    /// A range from `min` to `max`. An infinity leaves its side open.
+    pub fn between(min: f64, max: f64) -> Self {
+        Self { min: (min != f64::NEG_INFINITY).then_some(min), max: (max != f64::INFINITY).then_some(max) }
+    }
+
+    /// Limits an array, outside any graph.
     pub fn apply(&self, a: &NDArray) -> Result<NDArray> {
-        let Self { min, max } = *self;
-        let limit = move |value: f64| {
-            let raised = if value < min { min } else { value };
-            if raised > max { max } else { raised }
-        };
-        Ok(shaped(simd::map(&a.cast(DType::F64)?.values()?, limit), a)?.cast(a.dtype())?)
+        evaluate(&[a], &Auto, |formula, inputs| self.formula(formula, inputs))
     }
 }
 
-impl Tank for Clip {
-    fn ports(&self) -> Ports {
-        Ports { tank: "clip", slots: &["a"], tubes: &["target"] }
+impl ElementWise for Clip {
+    fn tank_name(&self) -> &str {
+        "clip"
     }
 
-    fn infer(&self, inputs: &[&Type]) -> Result<Vec<Type>> {
-        inputs[0].require("a", "floats", DType::is_float)?;
-        if !(self.min.is_finite() && self.max.is_finite() && self.min <= self.max) {
-            return Err(Error::Parameter(format!("{} to {} is not a finite range", self.min, self.max)));
-        }
-        Ok(vec![inputs[0].clone()])
+    fn formula(&self, formula: &mut Formula, inputs: &[Term]) -> Result<Term> {
+        let dtype =
+            require(inputs[0], "a", "integers or floats", |dtype| dtype.is_integer() || dtype.is_float())?;
+        let (min, max) = (self.min.unwrap_or(f64::NEG_INFINITY), self.max.unwrap_or(f64::INFINITY));
+        let (min, max) = if dtype.is_integer() { (min.ceil(), max.floor()) } else { (min, max) };
+        let is_finite = self.min.into_iter().chain(self.max).all(f64::is_finite);
+        ensure(is_finite && min <= max, "the bounds must be finite, with a value between them")?;
+        dispatch!(number, dtype, T => limit::<T>(formula, inputs[0], min.cast(), max.cast()))
     }
 
-    fn way_back(&self, _: &[Operand<'_>]) -> WayBack {
-        WayBack::APPROXIMATE
+    fn inverse(&self, formula: &mut Formula, known: Inverse<'_>) -> Result<Term> {
+        self.formula(formula, &[known.target])
     }
+}
 
-    fn forward(&self, forth: Forth<'_>) -> Result<Values> {
-        arrays([self.apply(forth.input(0)?)?])
-    }
-
-    fn estimate(&self, back: Back<'_>) -> Result<Values> {
-        arrays([self.apply(back.output(0)?)?.cast(back.input_types[0].array()?.0)?])
-    }
+fn limit<T: Number>(formula: &mut Formula, a: Term, min: T, max: T) -> Result<Term> {
+    Ok(formula.map(a, move |value: T| {
+        let raised = if value < min { min } else { value };
+        if raised > max { max } else { raised }
+    })?)
 }

@@ -1,16 +1,18 @@
+use documented::{Documented, DocumentedFieldsOpt};
 use pourback_core::{DType, NDArray};
 use serde::{Deserialize, Serialize};
 
 use super::shaped;
 use crate::spelling::{Decimal, floats};
 use crate::value::arrays;
-use crate::{Back, Error, Fidelity, Forth, Operand, Ports, Result, Role, Tank, Type, Values, WayBack};
+use crate::{Back, Error, Fidelity, Forth, Operand, Ports, Result, Tank, Type, Values, WayBack};
 
-/// The `f64` nearest to `digits` × 10<sup>−`scale`</sup>, or NaN for [`NO_NUMBER`](crate::spelling::NO_NUMBER).
+/// The `f64` nearest to `digits` × 10<sup>−`scale`</sup>, or NaN for the least `i64`.
 ///
 /// `scale` is one `i16` for all, or one for each. It is kept, and the estimate rounds to it: so `43.2`
 /// survives a trip through `f32`. Without it, the estimate rounds to `precision`.
-#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Serialize, Deserialize, Documented, DocumentedFieldsOpt)]
+#[serde(deny_unknown_fields)]
 pub struct DecimalToFloat {
     /// How a decoded number is rounded.
     pub precision: Precision,
@@ -62,8 +64,12 @@ pub(super) fn check_scale(scale: &NDArray, of: &NDArray) -> Result<()> {
 }
 
 impl Tank for DecimalToFloat {
+    fn name(&self) -> &str {
+        "decimal_to_float"
+    }
+
     fn ports(&self) -> Ports {
-        Ports { tank: "decimal_to_float", slots: &["digits", "scale"], tubes: &["target"] }
+        Ports::slots(["digits", "scale"])
     }
 
     fn infer(&self, inputs: &[&Type]) -> Result<Vec<Type>> {
@@ -72,8 +78,8 @@ impl Tank for DecimalToFloat {
         Ok(vec![inputs[0].with_dtype(DType::F64)?])
     }
 
-    fn way_back(&self, _: &[Operand<'_>]) -> WayBack {
-        WayBack { roles: &[Role::Restored, Role::Restored], fidelity: Fidelity::Approximate }
+    fn way_back(&self, inputs: &[Operand<'_>]) -> WayBack {
+        WayBack::all(Fidelity::Approximate, inputs)
     }
 
     fn forward(&self, forth: Forth<'_>) -> Result<Values> {

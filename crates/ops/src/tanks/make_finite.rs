@@ -1,20 +1,25 @@
-use pourback_core::{DType, NDArray, Number, dispatch, simd};
-use serde::{Deserialize, Serialize};
+use documented::Documented;
+use pourback_core::formula::{Formula, Term};
+use pourback_core::{DType, Number, dispatch};
 
-use super::shaped;
+use crate::element_wise::evaluate;
 use crate::value::arrays;
-use crate::{Back, Error, Forth, Operand, Ports, Result, Tank, Type, Values, WayBack};
+use crate::{Back, Error, Fidelity, Forth, Operand, Ports, Result, Tank, Type, Value, Values, WayBack};
 
 /// Makes floats safe for a model: NaN becomes 0 and is marked in `missing`, and an infinity becomes the
 /// largest finite value of its sign.
 ///
 /// The estimate is NaN where `missing` says so or `target` is not finite. Nothing is kept.
-#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, Documented)]
 pub struct MakeFinite;
 
 impl Tank for MakeFinite {
+    fn name(&self) -> &str {
+        "make_finite"
+    }
+
     fn ports(&self) -> Ports {
-        Ports { tank: "make_finite", slots: &["a"], tubes: &["target", "missing"] }
+        Ports::default().tubes(["target", "missing"])
     }
 
     fn infer(&self, inputs: &[&Type]) -> Result<Vec<Type>> {
@@ -22,13 +27,15 @@ impl Tank for MakeFinite {
         Ok(vec![inputs[0].clone(), inputs[0].with_dtype(DType::Bool)?])
     }
 
-    fn way_back(&self, _: &[Operand<'_>]) -> WayBack {
-        WayBack::APPROXIMATE
+    fn way_back(&self, inputs: &[Operand<'_>]) -> WayBack {
+        WayBack::all(Fidelity::Approximate, inputs)
     }
 
     fn forward(&self, forth: Forth<'_>) -> Result<Values> {
-        let a = forth.input(0)?;
-        dispatch!(float, a.dtype(), T => fill::<T>(a))
+        let (a, mut formula) = (forth.input(0)?, Formula::default());
+        let input = formula.input(a.dtype());
+        dispatch!(float, a.dtype(), T => fill::<T>(&mut formula, input))?;
+        Ok(formula.run(&[a], forth.backend)?.into_iter().map(Value::from).collect())
     }
 
     fn estimate(&self, back: Back<'_>) -> Result<Values> {
@@ -36,7 +43,11 @@ impl Tank for MakeFinite {
         if target.shape() != missing.shape() {
             return Err(Error::slot("missing", Type::of(back.outputs[0]), Type::of(back.outputs[1])));
         }
-        dispatch!(float, target.dtype(), T => unfill::<T>(target, missing))
+        arrays([evaluate(
+            &[target, missing],
+            back.backend,
+            |formula, terms| dispatch!(float, target.dtype(), T => unfill::<T>(formula, terms)),
+        )?])
     }
 }
 
@@ -45,20 +56,23 @@ fn finite_range<T: Number>() -> (T, T) {
     ((-max).cast(), max.cast())
 }
 
-fn fill<T: Number>(a: &NDArray) -> Result<Values> {
-    let (values, (min, max)) = (a.values::<T>()?, finite_range::<T>());
+fn fill<T: Number>(formula: &mut Formula, a: Term) -> Result<()> {
+    let (min, max) = finite_range::<T>();
     let is_nan = |value: T| value.partial_cmp(&value).is_none();
     let finite = move |value: T| {
         let value = if is_nan(value) { T::default() } else { value };
         let value = if value < min { min } else { value };
         if value > max { max } else { value }
     };
-    arrays([shaped(simd::map(&values, finite), a)?, shaped(simd::map(&values, is_nan), a)?])
+    for output in [formula.map(a, finite)?, formula.map(a, is_nan)?] {
+        formula.output(output);
+    }
+    Ok(())
 }
 
-fn unfill<T: Number>(target: &NDArray, missing: &NDArray) -> Result<Values> {
+fn unfill<T: Number>(formula: &mut Formula, outputs: &[Term]) -> Result<Term> {
     let ((min, max), nan) = (finite_range::<T>(), f64::NAN.cast::<T>());
     let restore =
         move |value: T, missing: bool| if !missing & (value >= min) & (value <= max) { value } else { nan };
-    arrays([shaped(simd::zip(&target.values()?, &missing.values()?, restore), target)?])
+    Ok(formula.zip(outputs[0], outputs[1], restore)?)
 }

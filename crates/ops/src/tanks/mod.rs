@@ -1,34 +1,131 @@
 //! The built-in tanks. Each one's documentation says what it keeps for the way back.
 
 mod arithmetic;
+mod bucketize;
 mod cast;
 mod cat_to_index;
 mod clip;
+mod compare;
+mod concatenate;
+mod copies;
 mod datetime_to_num;
 mod decimal_to_float;
-mod is_nan;
+mod difference;
+mod exponential;
+mod is_in;
+mod linear;
+mod lists;
+mod logic;
 mod make_finite;
+mod masks;
+mod measures;
+mod multi;
+mod one_hot;
+mod pack;
+mod pad;
 mod parse_datetime;
 mod parse_number;
-mod remove;
+mod partition;
+mod phase_decomp;
+mod random;
+mod reduce;
+mod repeat;
+mod reshape;
+mod sort;
 mod split;
+mod take;
 
 pub use arithmetic::Arithmetic;
+pub use bucketize::Bucketize;
 pub use cast::Cast;
 pub use cat_to_index::{CatToIndex, Missing};
 pub use clip::Clip;
+pub use compare::Compare;
+pub use concatenate::Concatenate;
+pub use copies::{CloneMany, DoNothing, MergeEqual, PrintVal, Twin};
 pub use datetime_to_num::DatetimeToNum;
 pub use decimal_to_float::{DecimalToFloat, Precision};
-pub use is_nan::IsNan;
+pub use difference::Difference;
+pub use exponential::Exponential;
+pub use is_in::IsIn;
+pub use linear::Linear;
+pub use lists::{GetItem, Item, IterDict, IterList, TubeList};
+pub use logic::{IsMissing, LogicalNot};
 pub use make_finite::MakeFinite;
+pub use masks::{Remove, Replace};
+pub use measures::{DimSize, EffectiveLength, Shape};
+pub use multi::{MultiCatToIndex, MultiIsIn};
+pub use one_hot::OneHot;
+pub use pack::{Pack, PackWithRowMap};
+pub use pad::Pad;
 pub use parse_datetime::ParseDatetime;
 pub use parse_number::ParseNumber;
-pub use remove::Remove;
+pub use partition::{Partition, PartitionByIndex};
+pub use phase_decomp::PhaseDecomp;
+pub use random::{RandomChoice, RandomReplace};
+pub use reduce::{Reduce, Statistic};
+pub use repeat::{BroadcastTo, Tile};
+pub use reshape::{Flatten, Reshape, RollAxis, Transpose};
+pub use sort::Sort;
 pub use split::{Cuts, Split};
+pub use take::Take;
 
-use pourback_core::{NDArray, Number};
+use pourback_core::{DType, NDArray, Number};
+use smallvec::SmallVec;
+
+use crate::{Error, MAX_PORTS, Result, Type};
+
+type Axes<T = usize> = SmallVec<[T; 6]>;
 
 /// `values` in the shape of `like`.
-fn shaped<T: Number>(values: Vec<T>, like: &NDArray) -> crate::Result<NDArray> {
+fn shaped<T: Number>(values: Vec<T>, like: &NDArray) -> Result<NDArray> {
     Ok(NDArray::from_vec(values).reshape(like.shape())?)
+}
+
+/// The same elements with the first `axes` axes made one.
+fn as_rows(array: &NDArray, axes: usize) -> Result<NDArray> {
+    let (outer, inner) = array.shape().split_at_checked(axes).ok_or(Error::WrongResidual)?;
+    Ok(array.clone().reshape(&joined(&[outer.iter().product()], inner))?)
+}
+
+fn joined<T: Copy>(first: &[T], second: &[T]) -> Axes<T> {
+    let mut axes = Axes::from_slice(first);
+    axes.extend_from_slice(second);
+    axes
+}
+
+/// `a0`, `a1` and so on. Beyond the limit there is one more, which the builder refuses.
+fn numbered(count: usize) -> impl Iterator<Item = String> {
+    (0..count.min(MAX_PORTS + 1)).map(|number| format!("a{number}"))
+}
+
+/// Checks that a slot holds values that can stand among those of `dtype`.
+fn require_like<'a>(input: &'a Type, slot: &str, dtype: DType) -> Result<&'a [crate::Extent]> {
+    let kind = if dtype.is_number() {
+        "numbers"
+    } else if dtype == DType::Str {
+        "strings"
+    } else {
+        "datetimes"
+    };
+    Ok(input.require(slot, kind, |own| own.promote(dtype).is_ok())?.1)
+}
+
+/// Checks that a slot holds one value that can stand among those of `dtype`.
+fn require_scalar(input: &Type, slot: &str, dtype: DType) -> Result<()> {
+    if require_like(input, slot, dtype)?.is_empty() {
+        Ok(())
+    } else {
+        Err(Error::slot(slot, "a scalar", input))
+    }
+}
+
+/// `rows` rows of shape `row` that are all `fill`, as a view.
+fn filler(fill: &NDArray, dtype: DType, rows: usize, row: &[usize]) -> Result<NDArray> {
+    Ok(fill.cast(dtype)?.broadcast_to(&joined(&[rows], row))?)
+}
+
+/// Zero, `false`, an empty string or the start of 1970.
+fn zero(dtype: DType) -> Result<NDArray> {
+    Ok(NDArray::zeros(dtype, &[], pourback_core::Order::C)?)
 }

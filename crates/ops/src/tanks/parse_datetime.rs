@@ -1,16 +1,18 @@
+use documented::{Documented, DocumentedFieldsOpt};
 use pourback_core::{DType, NDArray, TimeUnit};
 use serde::{Deserialize, Serialize};
 
 use super::parse_number::require_cells;
 use crate::spelling::{DateColumn, DateOrder, DatePattern, write_cells};
 use crate::value::arrays;
-use crate::{Back, Forth, Operand, Ports, Result, Tank, Type, Values, WayBack};
+use crate::{Back, Fidelity, Forth, Operand, Ports, Result, Tank, Type, Values, WayBack};
 
 /// Splits a vector of cells exactly into instants and spellings. A time without an offset counts as UTC.
 ///
 /// A cell that is no date, or one that `unit` cannot reach, gives NaT. The spellings are kept, offsets
 /// included: a few bytes if they are all alike. Without them, the estimate uses `usual` and `missing`.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, Documented, DocumentedFieldsOpt)]
+#[serde(deny_unknown_fields)]
 pub struct ParseDatetime {
     /// How dates such as `03/04/2021` are read.
     pub order: DateOrder,
@@ -35,8 +37,12 @@ impl ParseDatetime {
 }
 
 impl Tank for ParseDatetime {
+    fn name(&self) -> &str {
+        "parse_datetime"
+    }
+
     fn ports(&self) -> Ports {
-        Ports { tank: "parse_datetime", slots: &["cells"], tubes: &["target"] }
+        Ports::slots(["cells"])
     }
 
     fn infer(&self, inputs: &[&Type]) -> Result<Vec<Type>> {
@@ -45,8 +51,8 @@ impl Tank for ParseDatetime {
         Ok(vec![inputs[0].with_dtype(DType::DateTime(self.unit))?])
     }
 
-    fn way_back(&self, _: &[Operand<'_>]) -> WayBack {
-        WayBack::EXACT
+    fn way_back(&self, inputs: &[Operand<'_>]) -> WayBack {
+        WayBack::all(Fidelity::Exact, inputs)
     }
 
     fn forward(&self, forth: Forth<'_>) -> Result<Values> {
@@ -61,7 +67,7 @@ impl Tank for ParseDatetime {
 }
 
 /// Checks that a second is a whole number of ticks.
-pub(super) fn require_within_second(unit: TimeUnit) -> Result<()> {
+fn require_within_second(unit: TimeUnit) -> Result<()> {
     match unit.per_second() {
         0 => Err(crate::Error::Parameter("the unit must be a second or less; cast longer ones first".into())),
         _ => Ok(()),

@@ -1,21 +1,23 @@
+use documented::{Documented, DocumentedFieldsOpt};
 use pourback_core::{DType, NDArray};
 use serde::{Deserialize, Serialize};
 
 use super::decimal_to_float::check_scale;
 use crate::spelling::{NumberColumn, NumberSpelling, write_cells};
 use crate::value::arrays;
-use crate::{Back, Error, Forth, Operand, Ports, Result, Tank, Type, Values, WayBack};
+use crate::{Back, Error, Fidelity, Forth, Operand, Ports, Result, Tank, Type, Values, WayBack};
 
 /// Splits a vector of cells exactly into numbers and spellings.
 ///
 /// A number is `digits` × 10<sup>−`scale`</sup>, and `scale` has one element if all cells can share it. A
-/// cell that is no finite number gives [`NO_NUMBER`](crate::spelling::NO_NUMBER). The spellings are kept: a few bytes if they are all
+/// cell that is no finite number gives the least `i64`. The spellings are kept: a few bytes if they are all
 /// alike. Without them, the estimate uses `usual` and `missing`.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, Documented, DocumentedFieldsOpt)]
+#[serde(deny_unknown_fields)]
 pub struct ParseNumber {
     /// How decoded numbers are written. Its decimal mark is also the one that is read.
     pub usual: NumberSpelling,
-    /// What is written for a decoded [`NO_NUMBER`](crate::spelling::NO_NUMBER).
+    /// What is written for a decoded cell that has no number.
     pub missing: String,
 }
 
@@ -40,8 +42,12 @@ pub(super) fn require_cells(input: &Type) -> Result<()> {
 }
 
 impl Tank for ParseNumber {
+    fn name(&self) -> &str {
+        "parse_number"
+    }
+
     fn ports(&self) -> Ports {
-        Ports { tank: "parse_number", slots: &["cells"], tubes: &["digits", "scale"] }
+        Ports::slots(["cells"]).tubes(["digits", "scale"])
     }
 
     fn infer(&self, inputs: &[&Type]) -> Result<Vec<Type>> {
@@ -49,8 +55,8 @@ impl Tank for ParseNumber {
         Ok(vec![inputs[0].with_dtype(DType::I64)?, Type::vector(DType::I16)])
     }
 
-    fn way_back(&self, _: &[Operand<'_>]) -> WayBack {
-        WayBack::EXACT
+    fn way_back(&self, inputs: &[Operand<'_>]) -> WayBack {
+        WayBack::all(Fidelity::Exact, inputs)
     }
 
     fn forward(&self, forth: Forth<'_>) -> Result<Values> {

@@ -73,9 +73,7 @@ fn what_the_unit_cannot_hold_still_comes_back() {
 fn decoding_stays_within_the_calendar() {
     let graph =
         alone(ParseDatetime::new(DateOrder::DayFirst, TimeUnit::Second), &[strs(&["", "", ""])]).unwrap();
-    let cells = graph
-        .decode(vec![NDArray::from_ticks(vec![NAT + 1, NAT, i64::MAX], TimeUnit::Second).into()])
-        .unwrap();
+    let cells = graph.decode(NDArray::from_ticks(vec![NAT + 1, NAT, i64::MAX], TimeUnit::Second)).unwrap();
     assert_eq!(texts(&cells[0]), ["0001-01-01T00:00:00", "", "9999-12-31T23:59:59"]);
 }
 

@@ -8,12 +8,12 @@ use proptest::prelude::*;
 use crate::{residual_len, round_trip, seeded, strs, texts};
 
 fn to_floats(mark: DecimalMark, decimals: u8) -> Graph {
-    let mut builder = GraphBuilder::default();
+    let builder = GraphBuilder::default();
     let cells = builder.funnel("cells", Type::vector(DType::Str));
     let parse = ParseNumber { usual: NumberSpelling::plain(mark, decimals), missing: "NA".into() };
-    let decimal: [_; 2] = builder.add("parse", parse, &[cells]).unwrap();
-    let [floats] = builder.add("float", DecimalToFloat::with_decimals(decimals.into()), &decimal).unwrap();
-    builder.tap("floats", floats);
+    let decimal: [_; 2] = builder.add_many(parse, [cells]);
+    let floats = builder.add(DecimalToFloat::with_decimals(decimals.into()), decimal);
+    floats.tap("floats");
     builder.build().unwrap()
 }
 
@@ -66,7 +66,7 @@ proptest! {
     #[test]
     fn any_finite_float_decodes_to_a_number_near_it(bits in vec(prop_oneof![any::<u64>(), (-1e17..1e17f64).prop_map(f64::to_bits), (-9.0..9.0f64).prop_map(f64::to_bits)], 1..80), decimals in 0..25u8) {
         let floats: Vec<f64> = bits.into_iter().map(f64::from_bits).filter(|float| float.is_finite()).collect();
-        let cells = to_floats(DecimalMark::Point, decimals).decode(vec![NDArray::from_vec(floats.clone()).into()]).unwrap();
+        let cells = to_floats(DecimalMark::Point, decimals).decode(NDArray::from_vec(floats.clone())).unwrap();
         for (cell, float) in texts(&cells[0]).iter().zip(floats) {
             prop_assert_eq!(cell.split_once('.').map_or(0, |(_, fraction)| fraction.len()), usize::from(decimals));
             prop_assert!((expected(cell) - float).abs() <= 0.5001 * 0.1f64.powi(decimals.into()) + float.abs() * 1e-15, "{} for {}", cell, float);

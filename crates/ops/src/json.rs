@@ -2,16 +2,27 @@
 
 use std::io::{self, Write};
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::ser::Formatter;
+use serde_json::value::RawValue;
+
+use crate::{Error, Result};
 
 /// `value` as JSON, with a line for each item that is at most `levels` deep.
-pub(crate) fn to_vec(value: &impl Serialize, levels: usize) -> io::Result<Vec<u8>> {
+pub fn to_string(value: &impl Serialize, levels: usize) -> serde_json::Result<String> {
     let mut json = Vec::new();
     let layout = Layout { levels, depth: 0, has_items: false };
     value.serialize(&mut serde_json::Serializer::with_formatter(&mut json, layout))?;
     json.push(b'\n');
-    Ok(json)
+    String::from_utf8(json).map_err(serde::ser::Error::custom)
+}
+
+/// Reads a part of a file. A line and column would count from the start of the part, so they are left out.
+pub(crate) fn read<'a, T: Deserialize<'a>>(json: &'a RawValue) -> Result<T> {
+    serde_json::from_str(json.get()).map_err(|error| {
+        let message = error.to_string();
+        Error::Parameter(message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause).into())
+    })
 }
 
 struct Layout {

@@ -1,0 +1,122 @@
+use documented::{Documented, DocumentedFieldsOpt};
+use pourback_core::{Backend, DType, NDArray, Order, axis_of, for_each, memory};
+use serde::{Deserialize, Serialize};
+
+use super::difference::last_axis;
+use crate::element_wise::evaluate;
+use crate::value::arrays;
+use crate::{Back, Error, Fidelity, Forth, Operand, Result, Tank, Type, Values, WayBack};
+
+/// Sorts along an axis, with NaN and NaT last. Equal values keep their order.
+///
+/// Where each came from is kept, in the narrowest integers that will do, unless they were in order already.
+/// Without that, the estimate stays sorted.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize, Documented, DocumentedFieldsOpt)]
+#[serde(deny_unknown_fields)]
+pub struct Sort {
+    /// The axis. Default −1.
+    #[serde(default = "last_axis")]
+    pub axis: isize,
+}
+
+impl Tank for Sort {
+    fn name(&self) -> &str {
+        "sort"
+    }
+
+    fn infer(&self, inputs: &[&Type]) -> Result<Vec<Type>> {
+        inputs[0].require_axis("a", self.axis)?;
+        Ok(vec![inputs[0].clone()])
+    }
+
+    fn way_back(&self, inputs: &[Operand<'_>]) -> WayBack {
+        WayBack::all(Fidelity::Exact, inputs)
+    }
+
+    fn forward(&self, forth: Forth<'_>) -> Result<Values> {
+        let (a, backend) = (forth.input(0)?, forth.backend);
+        let (axis, rank) = (axis_of(self.axis, a.rank())? as isize, a.rank() as isize);
+        let lanes = a.rollaxis(axis, rank)?.to_order_on(Order::C, backend)?;
+        let (len, flat) = (a.shape()[axis as usize], lanes.clone().flatten()?);
+        let order = order(&flat, len, backend)?;
+        if order.iter().enumerate().all(|(place, &from)| place == from) {
+            return arrays([a.clone()]);
+        }
+        // Positions within a lane are told apart by their low bits.
+        let narrowest = [DType::U8, DType::U16, DType::U32]
+            .into_iter()
+            .find(|dtype| (len - 1) as u64 >> (8 * dtype.width()) == 0);
+        let wide = pourback_core::CowArray::from_slice::<u64>(
+            bytemuck::cast_slice(&order),
+            &[order.len()],
+            Order::C,
+        )?;
+        forth.kept.push(wide.cast_on(narrowest.unwrap_or(DType::U64), backend)?.to_shared()?);
+        arrays([flat.take_rows_on(&order, backend)?.reshape(lanes.shape())?.rollaxis(-1, axis)?])
+    }
+
+    fn estimate(&self, back: Back<'_>) -> Result<Values> {
+        let (target, backend) = (back.output(0)?, back.backend);
+        let Some(kept) = back.kept(0) else { return arrays([target.clone()]) };
+        let (axis, rank) = (axis_of(self.axis, target.rank())? as isize, target.rank() as isize);
+        let (lanes, len) =
+            (target.rollaxis(axis, rank)?.to_order_on(Order::C, backend)?, target.shape()[axis as usize]);
+        let (mut order, low_bits) = (
+            kept.cast_on(DType::U64, backend)?.into_vec::<u64>()?,
+            u64::MAX >> (64 - 8 * kept.dtype().width()),
+        );
+        Error::check_count("positions", lanes.len(), order.len())?;
+        for (start, lane) in (0u64..).step_by(len.max(1)).zip(order.chunks_mut(len.max(1))).skip(1) {
+            lane.iter_mut().for_each(|from| *from = start + (from.wrapping_sub(start) & low_bits));
+        }
+        let unsorted = lanes.clone().flatten()?.put_rows(bytemuck::cast_slice(&order), order.len())?;
+        arrays([unsorted.reshape(lanes.shape())?.rollaxis(-1, axis)?])
+    }
+}
+
+/// The position of each element in sorted order, in lanes of `len`.
+fn order(flat: &NDArray, len: usize, backend: &dyn Backend) -> Result<Vec<usize>> {
+    let mut order = memory::zeroed::<usize>(flat.len())?;
+    if flat.is_empty() {
+        return Ok(order);
+    }
+    let task = len * (1usize << 14).div_ceil(len);
+    if flat.dtype() == DType::Str {
+        let strings = flat.strings()?;
+        for_each(backend, order.chunks_mut(task).enumerate(), |(index, part)| {
+            (index * task..).zip(&mut *part).for_each(|(place, from)| *from = place);
+            part.chunks_mut(len).for_each(|lane| lane.sort_by_key(|&from| strings.at(from)));
+        });
+        return Ok(order);
+    }
+    let keys = keys(flat, backend)?;
+    let keys = keys.values::<u64>()?;
+    let inner: &dyn Backend = if flat.len() == len { backend } else { &pourback_core::Serial };
+    for_each(backend, order.chunks_mut(task).enumerate(), |(index, part)| {
+        for (start, lane) in (index * task..).step_by(len).zip(part.chunks_mut(len)) {
+            crate::kernels::argsort::argsort(
+                &keys[start..][..len],
+                start,
+                bytemuck::cast_slice_mut(lane),
+                inner,
+            );
+        }
+    });
+    Ok(order)
+}
+
+/// Unsigned integers that are ordered as the values are to be.
+fn keys(values: &NDArray, backend: &dyn Backend) -> Result<NDArray> {
+    const SIGN: u64 = 1 << 63;
+    evaluate(&[values], backend, |formula, terms| {
+        Ok(match values.dtype() {
+            DType::U64 => Ok(terms[0]),
+            DType::DateTime(_) => formula.map(terms[0], |ticks: i64| (ticks as u64 ^ SIGN).wrapping_sub(1)),
+            dtype if dtype.is_float() => formula.map(terms[0], |value: f64| {
+                let bits = (value + 0.0).to_bits();
+                if value.is_nan() { u64::MAX } else { bits ^ ((bits as i64 >> 63) as u64 | SIGN) }
+            }),
+            _ => formula.map(terms[0], |value: i64| value as u64 ^ SIGN),
+        }?)
+    })
+}

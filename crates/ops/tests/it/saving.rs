@@ -1,0 +1,56 @@
+use pourback_core::NDArray;
+use pourback_ops::{Graph, Registry, Result};
+
+use crate::graphs::standardiser;
+
+const TYPED: &str = r#"{
+  "version": 1,
+  "funnels": [["x", {"dtype": "f64", "shape": [null, 2]}]],
+  "nodes": [
+    {"name": "top", "tank": {"max": {"axis": [0]}}, "inputs": ["x"]},
+    {"tank": "div", "inputs": ["x", "top"]},
+    {"tank": "mul", "inputs": ["Div_0", 100.0]}
+  ]
+}"#;
+
+fn load(json: &str) -> Result<Graph> {
+    Graph::from_json(json, Registry::builtin())
+}
+
+#[test]
+fn a_saved_graph_is_readable_and_loads_as_it_was() -> Result<()> {
+    let json = standardiser("net")?.to_json()?;
+    assert_eq!(load(&json)?.to_json()?, json);
+    insta::assert_snapshot!(json);
+    Ok(())
+}
+
+#[test]
+fn a_graph_can_be_typed_by_hand() -> Result<()> {
+    for json in [TYPED.into(), format!("\u{feff}{}", TYPED.replace('\n', "\r\n"))] {
+        let poured = crate::round_trip(&load(&json)?, &[NDArray::from([[1.0, 8.0], [2.0, 2.0]])]);
+        assert_eq!(poured.taps["Mul_0/tubes/target"], NDArray::from([[50.0, 100.0], [100.0, 25.0]]));
+    }
+    Ok(())
+}
+
+#[test]
+fn a_faulty_graph_is_refused_with_the_cause() {
+    let faults = [
+        ("\"version\": 1", "\"version\": 2, \"news\": 1"),
+        ("\"funnels\"", "\"funels\""),
+        ("\"f64\"", "\"double\""),
+        ("\"max\"", "\"maximum\""),
+        ("\"axis\"", "\"axes\""),
+        ("[0]", "[2]"),
+        ("\"div\"", "{\"div\": {\"by\": 2}}"),
+        ("\"div\"", "7"),
+        ("\"x\", \"top\"", "\"x\", \"Mul_0\""),
+        ("\"x\", \"top\"", "\"x\""),
+        ("100.0", "{\"dtype\": \"u8\", \"shape\": [], \"data\": [300]}"),
+        ("\"name\": \"top\"", "\"name\": \"x\""),
+        ("]}\n  ]", "]},\n  ]"),
+    ];
+    let errors = faults.map(|(right, wrong)| load(&TYPED.replace(right, wrong)).unwrap_err().to_string());
+    insta::assert_snapshot!(errors.join("\n"));
+}
