@@ -36,7 +36,7 @@ pub enum BackendName {
 pub enum Command {
     /// Infer, fit and pour a CSV file into a folder of tensors
     Pour(Pour),
-    /// Write the file that a folder was poured from
+    /// Write the file that a folder was poured from, or the arrays that went into a run
     Pump {
         /// A poured folder
         folder: PathBuf,
@@ -55,9 +55,9 @@ pub enum Command {
         /// A file to compare with, besides the stored checksums
         original: Option<PathBuf>,
     },
-    /// Describe a poured folder, or a file of arrays
+    /// Describe a poured folder or a file of arrays, or print a graph as Mermaid
     Inspect {
-        /// A poured folder, or a file in any format that `convert` reads
+        /// A poured folder, a file in any format that `convert` reads, or a graph's .json
         path: PathBuf,
         /// The format of the file, in place of what its extension says
         #[arg(long, value_name = "FORMAT")]
@@ -69,6 +69,33 @@ pub enum Command {
     /// Write arrays, or the tensors of a poured folder, in another format
     #[command(after_help = formats())]
     Convert(Convert),
+    /// List the tanks that a graph can use, or describe one
+    Tanks {
+        /// The tank to describe
+        name: Option<String>,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Pour a file of arrays through a saved graph, into a folder that `pump` gives back
+    Run(Run),
+}
+
+#[derive(Debug, Args)]
+pub struct Run {
+    /// A graph, as JSON
+    pub graph: PathBuf,
+    /// A file with an array for each funnel, in any format that `convert` reads
+    pub input: PathBuf,
+    /// The folder to write
+    #[arg(short, long, value_name = "FOLDER")]
+    pub output: PathBuf,
+    /// The format of the input, in place of what its extension says
+    #[arg(long, value_name = "FORMAT")]
+    pub from: Option<String>,
+    /// Replace the folder if pourback wrote it
+    #[arg(long)]
+    pub force: bool,
 }
 
 #[derive(Debug, Args)]

@@ -4,10 +4,12 @@ use std::io::{self, Write};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-use pourback::{Backend, DecodeOptions, ErrorKind, Fit, Folder, Listing, Registry, Result, Serial, Threads};
+use pourback::{
+    Backend, DecodeOptions, ErrorKind, Fit, Folder, Listing, Registry, Result, RunFolder, Serial, Threads,
+};
 
 use crate::args::{BackendName, Cli, Command, Convert, Decode, Output, Pour};
-use crate::print;
+use crate::{graphs, print};
 
 pub fn run(cli: Cli) -> Result<()> {
     let backend: &dyn Backend = match cli.backend {
@@ -18,21 +20,31 @@ pub fn run(cli: Cli) -> Result<()> {
     };
     match cli.command {
         Command::Pour(args) => pour(&args, cli.quiet, backend),
+        Command::Pump { folder, rows, output } if RunFolder::is_at(&folder) => {
+            graphs::pump(&folder, rows.is_some(), &output, backend)
+        }
         Command::Pump { folder, rows, output } => pump(&folder, rows, &output, backend),
         Command::Decode(args) => decode(args, cli.quiet, backend),
+        Command::Verify { folder, original } if RunFolder::is_at(&folder) => {
+            graphs::verify(&folder, original.as_deref(), cli.quiet, backend)
+        }
         Command::Verify { folder, original } => verify(&folder, original.as_deref(), cli.quiet, backend),
+        Command::Inspect { path, json, .. } if RunFolder::is_at(&path) => graphs::inspect_folder(&path, json),
+        Command::Inspect { path, from: None, json }
+            if path.is_file() && path.extension().is_some_and(|end| end.eq_ignore_ascii_case("json")) =>
+        {
+            graphs::inspect(&path, json)
+        }
         Command::Inspect { path, json, .. } if path.is_dir() => inspect_folder(&path, json),
         Command::Inspect { path, from, json } => inspect_file(&path, from.as_deref(), json, backend),
         Command::Convert(args) => convert(args, cli.quiet, backend),
+        Command::Tanks { name, json } => graphs::tanks(name.as_deref(), json),
+        Command::Run(args) => graphs::run(args, cli.quiet, backend),
     }
 }
 
 fn pour(args: &Pour, quiet: bool, backend: &dyn Backend) -> Result<()> {
-    if args.output == Path::new("-") {
-        return Err(
-            ErrorKind::Usage("pour writes a folder, which cannot go to standard output".into()).into()
-        );
-    }
+    require_folder("pour", &args.output)?;
     let summary = pourback::pour(&args.input, &args.output, &args.options(), backend)?;
     if !quiet {
         print::summary(&summary.report);
@@ -55,6 +67,12 @@ fn pump(path: &Path, rows: Option<PathBuf>, output: &Output, backend: &dyn Backe
 
 fn decode(args: Decode, quiet: bool, backend: &dyn Backend) -> Result<()> {
     let Decode { fit: path, numbers, categories, missing, clip, output } = args;
+    if RunFolder::is_at(&path) {
+        return Err(ErrorKind::Usage(
+            "decode is for the folders of tables, and this is that of a run".into(),
+        )
+        .into());
+    }
     let fit = Fit::open(&path)?;
     let folder = if path.is_dir() { &path } else { path.parent().unwrap_or(&path) };
     let tensors = [&numbers, &categories, &missing].into_iter().flatten().cloned();
@@ -92,7 +110,17 @@ fn inspect_file(path: &Path, format: Option<&str>, json: bool, backend: &dyn Bac
     listing.unreadable.into_iter().next().map_or(Ok(()), |array| Err(ErrorKind::Unreadable(array).into()))
 }
 
-fn show(text: &str) -> Result<()> {
+pub fn require_folder(command: &str, output: &Path) -> Result<()> {
+    match output == Path::new("-") {
+        true => {
+            Err(ErrorKind::Usage(format!("{command} writes a folder, which cannot go to standard output"))
+                .into())
+        }
+        false => Ok(()),
+    }
+}
+
+pub fn show(text: &str) -> Result<()> {
     Ok(writeln!(io::stdout(), "{text}").map_err(ErrorKind::Write)?)
 }
 

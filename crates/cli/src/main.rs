@@ -2,6 +2,7 @@
 
 mod args;
 mod commands;
+mod graphs;
 mod print;
 
 use std::panic;

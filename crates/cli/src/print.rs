@@ -4,7 +4,8 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use comfy_table::{CellAlignment, Table, presets};
-use pourback::{ArrayListing, ColumnReport, Converted, Decoded, Listing, Report};
+use pourback::ops::Entry;
+use pourback::{ArrayListing, ColumnReport, Converted, Decoded, Listing, Ran, Report};
 
 /// How many columns, and remarks of each sort, a summary shows.
 const MOST_LINES: usize = 40;
@@ -127,6 +128,56 @@ fn array_row(array: &ArrayListing) -> [String; 4] {
     let first: Vec<_> = (0..array.first.len()).filter_map(value).chain(more).collect();
     // A name is shown whole, since it is what --only takes.
     [printable(&array.name), array.dtype.to_string(), shape, shortened(&first.join(" "), LONGEST_VALUES)]
+}
+
+pub fn ran(ran: &Ran, most: usize) -> String {
+    let row = |output: &pourback::Output| {
+        [
+            printable(&output.name),
+            output.dtype.to_string(),
+            format!("{:?}", output.shape),
+            printable(&output.file),
+        ]
+    };
+    let table = plain_table(["tap", "dtype", "shape", "file"], ran.outputs.iter().take(most).map(row));
+    let more = ran
+        .outputs
+        .len()
+        .checked_sub(most)
+        .filter(|&more| more > 0)
+        .map(|more| format!("\nand {more} more, which `pourback inspect` lists"));
+    let outputs = counted(ran.outputs.len() as u64, "array");
+    format!(
+        "{outputs}, {} bytes of residual\n{}{}",
+        ran.residual_bytes,
+        table.trim_fmt(),
+        more.unwrap_or_default()
+    )
+}
+
+pub fn run_summary(summary: &Ran) {
+    to_stderr(&ran(summary, MOST_LINES));
+}
+
+/// The first sentence about each tank.
+pub fn tanks(entries: &[Entry]) -> String {
+    let row = |entry: &Entry| {
+        let first = entry.summary.split_inclusive(". ").next().unwrap_or_default();
+        [entry.name.clone(), without_markup(first.trim_end())]
+    };
+    plain_table(["tank", "what it does"], entries.iter().map(row)).trim_fmt()
+}
+
+pub fn tank(entry: &Entry, example: &str) -> String {
+    let parameters: String =
+        entry.parameters.iter().map(|(name, meaning)| format!("  {name}: {meaning}\n")).collect();
+    let gap = if parameters.is_empty() { "" } else { "\n" };
+    without_markup(&format!("{}\n\n{}\n\n{parameters}{gap}", entry.summary, entry.details))
+        + example.trim_end()
+}
+
+fn without_markup(markdown: &str) -> String {
+    markdown.replace("**", "").replace("<sup>", "^").replace("</sup>", "").replace('`', "")
 }
 
 pub fn converted(converted: &Converted, output: &Path, quiet: bool) {

@@ -22,7 +22,7 @@ pub enum ErrorKind {
     Write(io::Error),
     #[error("{0}{remedy}", remedy = remedy(.0))]
     Format(#[from] pourback_io::Error),
-    #[error(transparent)]
+    #[error("{0}{remedy}", remedy = graph_remedy(.0))]
     Graph(#[from] pourback_ops::Error),
     #[error(transparent)]
     Array(#[from] pourback_core::Error),
@@ -69,6 +69,19 @@ pub enum ErrorKind {
     Differs(u64),
 
     #[error("{0}")]
+    NotForFunnels(String),
+    #[error("{0}")]
+    Unwritable(String),
+    #[error("the outputs make no examples: {0}")]
+    NoExamples(String),
+    #[error("it is not the graph that the residual was poured with: one of them was changed or replaced")]
+    ForeignGraph,
+    #[error("it was changed or damaged. Pump needs the outputs as they were poured")]
+    Changed,
+    #[error("its arrays differ from those that the folder holds")]
+    OtherArrays,
+
+    #[error("{0}")]
     Unreadable(crate::Unreadable),
     #[error("{name:?} and its row splits make no ragged array: {fault}")]
     BadPair { name: String, fault: pourback_core::Error },
@@ -96,6 +109,16 @@ fn remedy(error: &pourback_io::Error) -> String {
         _ => "",
     };
     fixed.into()
+}
+
+fn graph_remedy(error: &pourback_ops::Error) -> &'static str {
+    match error {
+        pourback_ops::Error::AtNode { cause, .. } => graph_remedy(cause),
+        pourback_ops::Error::Unregistered { what: "tank", .. } => {
+            ". `pourback tanks` lists the built-in ones"
+        }
+        _ => "",
+    }
 }
 
 const LEAVE_OUT: &str = ". To go without it, give --except NAME, or --only NAME for each of the others";
@@ -134,6 +157,14 @@ impl Error {
 
     pub(crate) fn usage(message: impl Into<String>) -> Self {
         ErrorKind::Usage(message.into()).into()
+    }
+
+    /// The same without the flags that `convert` would suggest.
+    pub(crate) fn without_remedy(mut self) -> Self {
+        if let ErrorKind::Format(cause) = self.kind() {
+            self.0.0 = ErrorKind::Unwritable(cause.to_string());
+        }
+        self
     }
 
     /// Blames `path`, unless something is blamed already.

@@ -8,7 +8,7 @@ use pourback_io::{checksum, container, npy};
 use crate::error::At;
 use crate::residual::{self, Manifest};
 use crate::tensors::NpyFile;
-use crate::{ErrorKind, Fit, Report, Result, Tensor, fit};
+use crate::{ErrorKind, Fit, Report, Result, RunFolder, Tensor, fit};
 
 /// A poured folder whose fit and residual belong together. Its tensors are checked as they are read.
 #[derive(Debug)]
@@ -78,10 +78,11 @@ pub(crate) fn check_is_ours(path: &Path) -> Result<()> {
     if !path.is_dir() {
         return Err(ErrorKind::NotOurs(None).into());
     }
-    let mut strangers = Vec::new();
+    let (mut strangers, ours) =
+        (Vec::new(), RunFolder::open(path).map_or_else(|_| Folder::files(path).collect(), |run| run.files()));
     for entry in std::fs::read_dir(path)? {
         let entry = entry?;
-        if !entry.file_type()?.is_file() || !Folder::files(path).any(|ours| ours == entry.path()) {
+        if !entry.file_type()?.is_file() || !ours.contains(&entry.path()) {
             strangers.push(entry.file_name());
         }
     }

@@ -2,7 +2,7 @@
 //!
 //! [`pour`] turns a CSV file into a folder of tensors. [`Folder::pump`] gives the file back byte for byte,
 //! and [`Fit::decode`] turns a model's output into valid records. [`convert`] takes arrays from one
-//! format to another.
+//! format to another, and [`run`] pours them through a graph of your own, which [`ops`] builds.
 //!
 //! ```
 //! use pourback::{Folder, PourOptions, Serial};
@@ -25,8 +25,10 @@ mod arrays;
 mod convert;
 mod decode;
 mod error;
+pub mod examples;
 mod fit;
 mod folder;
+
 mod listing;
 mod output;
 mod pour;
@@ -34,6 +36,8 @@ mod pump;
 mod report;
 mod residual;
 mod rows;
+mod run;
+mod stored;
 mod tensors;
 mod verify;
 
@@ -49,8 +53,10 @@ pub use pour::{ColumnRef, Header, MAX_COLUMNS, PourOptions, Summary, pour};
 pub use pourback_core::Threads;
 pub use pourback_core::{Backend, DType, Serial};
 pub use pourback_io::Registry;
+pub use pourback_ops as ops;
 pub use pourback_ops::fit::{Kind, Scale};
 pub use pourback_ops::spelling::{DateOrder, DecimalMark};
 pub use report::{ColumnReport, Report};
 pub use rows::read_row_numbers;
+pub use run::{Output, Ran, RunFolder, RunOptions, read_graph, run};
 pub use tensors::Tensor;

@@ -139,8 +139,17 @@ fn locate(path: &Path) -> io::Result<(PathBuf, PathBuf)> {
     Ok((parent, target))
 }
 
+/// Waits until a folder's files, its names and its own name are on disk.
+pub(crate) fn flush_folder(path: &Path, files: impl IntoIterator<Item = PathBuf>) -> Result<()> {
+    let folder = path.canonicalize().at(path)?;
+    files
+        .into_iter()
+        .chain(folder.ancestors().take(2).map(Path::to_owned))
+        .try_for_each(|path| flush(&path).at(&path))
+}
+
 /// Waits until a file, or a folder's list of names, is on disk.
-pub(crate) fn flush(path: &Path) -> io::Result<()> {
+fn flush(path: &Path) -> io::Result<()> {
     // Windows flushes only what is open for writing, and no folders.
     if cfg!(windows) && path.is_dir() {
         return Ok(());

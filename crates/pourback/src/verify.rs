@@ -27,11 +27,7 @@ impl Folder {
                 original.expect(&[], 1).at(path)?;
             }
         }
-        let folder = self.path.canonicalize().at(&self.path)?;
-        let files = Self::files(&self.path).filter(|file| file.exists());
-        files
-            .chain(folder.ancestors().take(2).map(Path::to_owned))
-            .try_for_each(|path| output::flush(&path).at(&path))
+        output::flush_folder(&self.path, Self::files(&self.path).filter(|file| file.exists()))
     }
 }
 

@@ -1,6 +1,7 @@
 //! Runs the command as a user would. insta pins what people read.
 
 mod arrays;
+mod graphs;
 
 use std::fs::{self, File};
 use std::path::Path;

@@ -12,7 +12,7 @@ use pourback_core::{Backend, DType};
 use pourback_io::{Abilities, Contents, Format, Note, ROW_SPLITS_SUFFIX, Registry};
 
 use crate::error::At;
-use crate::{Error, ErrorKind, Folder, Result, arrays, output};
+use crate::{Error, ErrorKind, Folder, Result, RunFolder, arrays, output};
 
 /// How to convert. By default the extensions give the formats, and nothing may be lost.
 #[derive(Debug, Clone, Default)]
@@ -66,32 +66,59 @@ pub fn convert(
         true if options.from.is_some() => {
             return Err(Error::usage("--from is for files, and this is a folder").at(input));
         }
+        true if RunFolder::is_at(input) => {
+            let folder = RunFolder::open(input)?;
+            (folder.outputs(backend)?, folder.files())
+        }
         true => (tensors(input, format.abilities())?, Folder::files(input).collect()),
         false => (arrays(input, options, format, registry, backend)?, vec![input.into()]),
     };
     let mut converted = Converted::default();
     let casts = prepare(&mut contents, options, format, &mut converted, backend).at(input)?;
 
+    let notes = write_arrays(contents, format, output, options.force, &inputs, backend).at(input)?;
+    converted.add_notes(notes);
+    converted.warnings.extend(casts.iter().filter_map(|cast| cast.warning()));
+    Ok(converted)
+}
+
+impl Converted {
+    pub(crate) fn add_notes(&mut self, notes: Vec<Note>) {
+        for note in notes {
+            let is_loss = matches!(note, Note::LeftOut(_) | Note::Renamed { .. });
+            if is_loss { &mut self.warnings } else { &mut self.notes }.push(note.to_string());
+        }
+    }
+}
+
+/// Writes a file whole or not at all, and never over one of `inputs`. The path `-` is standard output.
+pub(crate) fn write_arrays(
+    contents: Contents,
+    format: &dyn Format,
+    output: &Path,
+    force: bool,
+    inputs: &[PathBuf],
+    backend: &dyn Backend,
+) -> Result<Vec<Note>> {
     let write = |file: &mut File| {
         format.write(contents, &mut BufWriter::new(file), backend).map_err(|error| match error {
             // Every failure to read names its file and offset, so this is the output's.
             pourback_io::Error::Io(cause) => ErrorKind::Write(cause).into(),
-            other => Error::from(other).at(input),
+            other => Error::from(other),
         })
     };
-    let notes = match output {
-        _ if output == Path::new("-") => through_scratch(&mut io::stdout(), write),
+    match output {
+        _ if output == Path::new("-") => {
+            through_scratch(&mut io::stdout(), write).map_err(|error| match error.kind() {
+                ErrorKind::Write(_) => error.at(output),
+                _ => error,
+            })
+        }
         _ if output::is_stream(output) => {
             output::write_file(output, false, &[], |stream| through_scratch(stream, write))
         }
-        _ => output::write_file(output, options.force, &inputs, write),
-    }?;
-    for note in notes {
-        let is_loss = matches!(note, Note::LeftOut(_) | Note::Renamed { .. });
-        if is_loss { &mut converted.warnings } else { &mut converted.notes }.push(note.to_string());
+        _ => output::write_file(output, force, inputs, write),
     }
-    converted.warnings.extend(casts.iter().filter_map(|cast| cast.warning()));
-    Ok(converted)
 }
 
 fn tensors(folder: &Path, can: Abilities) -> Result<Contents> {

@@ -3,6 +3,7 @@
 mod damage;
 mod decode;
 mod files;
+mod graphs;
 mod hard_tables;
 mod output;
 mod round_trip;
