@@ -42,9 +42,9 @@ JOBS = {
 Job = tuple[str, str, dict[str, Any]]
 
 
-def best(statement: str, names: dict[str, Any]) -> float:
+def best(statement: str, names: dict[str, Any], seconds: float = 2e-3) -> float:
     timer = timeit.Timer(statement, globals={"np": np, "deque": collections.deque, **names})
-    repeats = math.ceil(2e-3 / min(timer.repeat(2, 1)))
+    repeats = math.ceil(seconds / min(timer.repeat(2, 1)))
     return min(timer.repeat(5, repeats)) / repeats
 
 

@@ -22,7 +22,7 @@ pub fn run() -> Result<()> {
     // The tests that are ignored are those that need Python.
     let mut test = cargo("test --locked --workspace --all-features -- --include-ignored");
     crate::run(test.env("POURBACK_PYTHON", python::interpreter()?))?;
-    for example in ["backend", "format"] {
+    for example in ["backend", "format", "tank"] {
         crate::run(&mut cargo(&format!("run --locked --all-features --example {example}")))?;
     }
 

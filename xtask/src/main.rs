@@ -3,6 +3,8 @@
 mod bench;
 mod ci;
 mod python;
+mod reference;
+mod vectors;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -14,14 +16,23 @@ use clap::Parser;
 enum Task {
     /// Formatting, lints, documentation, each library on its own, the tests, and the checks against other projects
     Ci,
-    /// Time tables beside Polars, arrays beside NumPy, and formats beside a plain copy
+    /// Time tables beside Polars, arrays and tanks beside NumPy, and formats beside a plain copy
     Bench(bench::Bench),
+    /// Run every file of test vectors in a folder, forward and back
+    Vectors {
+        /// The folder, such as xtask/vectors
+        folder: PathBuf,
+    },
+    /// Write docs/tanks.md from the catalogue of tanks
+    Reference,
 }
 
 fn main() -> Result<()> {
     match Task::parse() {
         Task::Ci => ci::run(),
         Task::Bench(bench) => bench.run(),
+        Task::Vectors { folder } => vectors::run(&folder),
+        Task::Reference => reference::write(),
     }
 }
 

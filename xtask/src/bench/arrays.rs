@@ -1,15 +1,12 @@
 //! Array operations beside NumPy's.
 
-use std::collections::HashMap;
 use std::path::Path;
 
 use anyhow::{Context, Result};
 
-use super::Bench;
+use super::{Bench, Times, keep_best};
 use crate::output;
 use crate::python::python;
-
-type Times = HashMap<String, f64>;
 
 const HEADLINES: [&str; 3] = ["take rows", "rollaxis and copy", "cast to float16"];
 const SIZES: [usize; 3] = [10, 10_000, 10_000_000];
@@ -18,21 +15,18 @@ impl Bench {
     pub(super) fn arrays(&self, peer_home: Option<&Path>) -> Result<()> {
         let mut order = Vec::new();
         let [mut ours, mut with_mimalloc, mut numpy] = <[Times; 3]>::default();
-        let keep_best = |best: &mut Times, (name, seconds): (String, f64)| {
-            best.entry(name).and_modify(|best| *best = best.min(seconds)).or_insert(seconds);
-        };
         // Turn about, so that a busy spell of the machine cannot fall on one side alone.
         for _ in 0..self.runs {
             let times: Vec<(String, f64)> = self.library("pourback-core --bench arrays")?;
             order = times.iter().map(|(name, _)| name.clone()).collect();
-            times.into_iter().for_each(|time| keep_best(&mut ours, time));
+            keep_best(&mut ours, times);
             let times: Vec<_> = self.library("pourback-core --bench arrays-mimalloc -- headline")?;
-            times.into_iter().for_each(|time| keep_best(&mut with_mimalloc, time));
+            keep_best(&mut with_mimalloc, times);
             let mut times: Times = serde_json::from_str(&output(&mut python("numpy_times.py")?)?)?;
             if let Some(home) = peer_home {
                 times.extend(serde_json::from_str::<Times>(&output(self.peer(home).arg("arrays"))?)?);
             }
-            times.into_iter().for_each(|time| keep_best(&mut numpy, time));
+            keep_best(&mut numpy, times);
         }
 
         println!("\n| Job | NumPy, s | pourback, s | Ratio | With mimalloc, s | Ratio |");

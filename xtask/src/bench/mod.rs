@@ -4,7 +4,9 @@ mod arrays;
 mod formats;
 mod generated;
 mod tables;
+mod tanks;
 
+use std::collections::HashMap;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -16,11 +18,20 @@ use wait4::Wait4;
 
 use crate::{cargo, output, root, target_dir};
 
-const GROUPS: [&str; 3] = ["tables", "arrays", "formats"];
+const GROUPS: [&str; 4] = ["tables", "arrays", "tanks", "formats"];
+
+/// Seconds, by the name of the job.
+type Times = HashMap<String, f64>;
+
+fn keep_best(best: &mut Times, times: impl IntoIterator<Item = (String, f64)>) {
+    for (name, seconds) in times {
+        best.entry(name).and_modify(|best| *best = best.min(seconds)).or_insert(seconds);
+    }
+}
 
 #[derive(Debug, clap::Args)]
 pub struct Bench {
-    /// Only these: tables, arrays, formats, or single tables by name or as paths to CSV files
+    /// Only these: tables, arrays, tanks, formats, or single tables by name or as paths to CSV files
     what: Vec<String>,
     /// The folder with `setup`, which installs Polars and the data, and `peers.py`, which times it
     #[arg(long, default_value = "../shared/peers")]
@@ -42,7 +53,9 @@ struct Measured {
 
 impl Bench {
     pub fn run(&self) -> Result<()> {
-        crate::run(&mut cargo("build --release --locked --package pourback-cli"))?;
+        if self.what.is_empty() || self.what.iter().any(|name| name != "arrays" && name != "tanks") {
+            crate::run(&mut cargo("build --release --locked --package pourback-cli"))?;
+        }
         let setup = root().join(&self.peers).join("setup");
         let home = match setup.exists() {
             true => Some(PathBuf::from(output(Command::new("bash").arg(&setup))?.trim())),
@@ -59,6 +72,9 @@ impl Bench {
         }
         if wants("arrays") {
             self.arrays(home.as_deref())?;
+        }
+        if wants("tanks") {
+            self.tanks(home.as_deref())?;
         }
         if wants("formats") { self.formats() } else { Ok(()) }
     }
