@@ -71,6 +71,22 @@ impl CowArray<'_> {
         }
     }
 
+    /// As [`share_text`](Self::share_text), but this array's spans stay as they are if its text is not huge.
+    pub(crate) fn sharing_text_with(&self, other: &Self) -> Result<[Self; 2]> {
+        /// Copying this many bytes of text takes about as long as copying one string.
+        const BYTES_A_STRING: usize = 128;
+        match self.0.text.clone() {
+            Some(mut text) if text.as_str().len() <= (BYTES_A_STRING * self.len()).min(1 << 31) => {
+                let spans = text.extend(&other.strings()?)?;
+                let mut pair = [self.clone(), NDArray::from_elements(spans).reshape(other.shape())?];
+                pair.iter_mut().for_each(|array| array.inner_mut().text = Some(text.clone()));
+                Ok(pair)
+            }
+            Some(_) => Self::share_text(&[self.clone(), other.clone()]).map(|pair| [pair[0].clone(), pair[1].clone()]),
+            None => Ok([self.clone(), other.clone()]),
+        }
+    }
+
     /// The same arrays with any strings in one text, so that their spans can be mixed.
     pub(crate) fn share_text(parts: &[Self]) -> Result<Cow<'_, [Self]>> {
         let Some(encoding) = parts.first().and_then(Self::encoding) else { return Ok(parts.into()) };

@@ -130,8 +130,7 @@ impl Mask {
             return Err(Error::Join(marked.shape().to_vec(), others.shape().to_vec()));
         }
         let (layout, run) = with_rows(marked, self.len)?;
-        let parts = [others.clone(), marked.clone()];
-        let parts = NDArray::share_text(&parts)?;
+        let parts = others.sharing_text_with(marked)?;
         let data =
             with_buffer!(&parts[0].0.data, buffer => self.combine_words(buffer, &parts, run, backend)?);
         Ok(parts[0].with_data(data, layout))

@@ -1,5 +1,7 @@
 //! Packed corrections: the codes of each chunk of a formula, group by group.
 
+use std::cell::RefCell;
+
 use bytemuck::cast_slice;
 use pourback_core::formula::{Chunk, Term};
 use pourback_core::{NDArray, vectorized};
@@ -33,6 +35,11 @@ macro_rules! by_width {
     };
 }
 
+thread_local! {
+    /// Clearing a new one would be a quarter of the time of a tiny pour.
+    static SCRATCH: RefCell<Scratch> = const { RefCell::new(Scratch::new()) };
+}
+
 /// Records how the blocks of one chunk differ from their estimates.
 pub(crate) struct Recorder {
     /// The groups that are yet to come.
@@ -48,14 +55,14 @@ impl Recorder {
         if pairs.is_empty() {
             return Ok(SmallVec::new());
         }
-        let (groups, mut scratch) = (chunk.range().len().div_ceil(GROUP), Scratch::default());
+        let groups = chunk.range().len().div_ceil(GROUP);
         let mut recorders: SmallVec<[_; 1]> =
             pairs.iter().map(|_| Self { groups, clean: 0, codes: Vec::new() }).collect();
         while chunk.advance()? {
             for (recorder, &[estimate, truth]) in recorders.iter_mut().zip(pairs) {
                 let (estimates, truths, dtype) = (chunk.bytes(estimate), chunk.bytes(truth), truth.dtype());
                 by_width!(dtype.width(), W => {
-                    recorder.add::<W>(cast_slice(estimates), cast_slice(truths), Nans::of(dtype), &mut scratch);
+                    SCRATCH.with_borrow_mut(|scratch| recorder.add::<W>(cast_slice(estimates), cast_slice(truths), Nans::of(dtype), scratch));
                 });
             }
         }
@@ -90,7 +97,6 @@ impl Recorder {
 /// Makes the blocks of one chunk exact.
 pub(crate) struct Corrector<'a> {
     codes: &'a [u8],
-    scratch: Scratch,
 }
 
 impl Corrector<'_> {
@@ -101,19 +107,19 @@ impl Corrector<'_> {
         if codes.is_empty() && !dtype.is_float() {
             return Ok(());
         }
-        let mut corrector = Corrector { codes: &codes, scratch: Scratch::default() };
+        let mut corrector = Corrector { codes: &codes };
         while chunk.advance()? {
             let block = chunk.bytes_mut(output)?;
-            by_width!(dtype.width(), W => corrector.block::<W>(bytemuck::cast_slice_mut(block), Nans::of(dtype)))
-                .ok_or(Error::WrongResidual)?;
+            let correct = |scratch: &mut _| by_width!(dtype.width(), W => corrector.block::<W>(bytemuck::cast_slice_mut(block), Nans::of(dtype), scratch));
+            SCRATCH.with_borrow_mut(correct).ok_or(Error::WrongResidual)?;
         }
         corrector.codes.is_empty().then_some(()).ok_or(Error::WrongResidual)
     }
 
-    fn block<W: Word>(&mut self, estimates: &mut [W], nans: Nans) -> Option<()> {
+    fn block<W: Word>(&mut self, estimates: &mut [W], nans: Nans, scratch: &mut Scratch) -> Option<()> {
         vectorized!(simd => {
             for group in estimates.chunks_mut(GROUP) {
-                codes::read(simd, &mut self.codes, group, nans, &mut self.scratch)?;
+                codes::read(simd, &mut self.codes, group, nans, scratch)?;
             }
             Some(())
         })

@@ -80,10 +80,9 @@ impl Statistic {
         let sums = || folding.fold(values, 0.0, |sum, value| sum + value.cast::<f64>(), add);
         let means = || Ok::<_, Error>(sums()?.into_iter().map(|sum| sum / count).collect::<Vec<_>>());
         let is_nan = |value: T| value.partial_cmp(&value).is_none();
-        let (least, greatest) = (
-            move |least: T, value: T| if (value < least) | is_nan(value) { value } else { least },
-            move |greatest: T, value: T| if (value > greatest) | is_nan(value) { value } else { greatest },
-        );
+        let or_nan = move |chosen: T, value: T| if is_nan(value) { value } else { chosen };
+        let least = move |least: T, value: T| or_nan(if value < least { value } else { least }, value);
+        let greatest = move |greatest: T, value: T| or_nan(if value > greatest { value } else { greatest }, value);
         // These stay in the type of the values, so that vectors need no narrowing.
         let nonzeros = || {
             folding.fold(
