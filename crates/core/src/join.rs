@@ -82,7 +82,8 @@ impl CowArray<'_> {
                 pair.iter_mut().for_each(|array| array.inner_mut().text = Some(text.clone()));
                 Ok(pair)
             }
-            Some(_) => Self::share_text(&[self.clone(), other.clone()]).map(|pair| [pair[0].clone(), pair[1].clone()]),
+            Some(_) => Self::share_text(&[self.clone(), other.clone()])
+                .map(|pair| [pair[0].clone(), pair[1].clone()]),
             None => Ok([self.clone(), other.clone()]),
         }
     }

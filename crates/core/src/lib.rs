@@ -41,6 +41,7 @@ pub mod memory;
 mod ndindex;
 mod number;
 mod pipeline;
+mod put;
 mod ragged;
 #[cfg(feature = "serde")]
 mod serialize;

@@ -9,7 +9,7 @@ use crate::buffer::{Buffer, Data, Word, with_buffer};
 use crate::layout::{Axes, Layout};
 use crate::memory::{Fresh, LEAST_TASK_BYTES, Slots};
 use crate::simd::ones;
-use crate::{Backend, CowArray, Error, NDArray, Order, Result, for_each, simd, vectorized};
+use crate::{Backend, CowArray, Error, NDArray, Order, Result, for_each, simd, try_map, vectorized};
 
 /// The rows in one word of a mask.
 const WORD: usize = 64;
@@ -75,14 +75,27 @@ impl Mask {
     }
 
     /// A mask of `len` rows that marks the given ones, which may come in any order.
-    pub fn from_rows(len: usize, rows: &[usize]) -> Result<Self> {
+    pub fn from_rows(len: usize, rows: &[usize], backend: &dyn Backend) -> Result<Self> {
         crate::take::check_rows(rows, len)?;
-        let mut flags: Vec<bool> = crate::memory::zeroed(len)?;
-        // Eight are read before any is written, since a read may have to wait for the writes before it.
-        let (eights, rest) = rows.as_chunks::<8>();
-        eights.iter().for_each(|&eight| eight.into_iter().for_each(|row| flags[row] = true));
-        rest.iter().for_each(|&row| flags[row] = true);
-        Ok(Self::from(&flags[..]))
+        let mark = |rows: &[usize]| {
+            let mut words: Vec<u64> = crate::memory::zeroed(len.div_ceil(WORD))?;
+            // Eight are read before any is written, since a read may have to wait for the writes before it.
+            let (eights, rest) = rows.as_chunks::<8>();
+            let mut mark = |row: usize| words[row / WORD] |= 1 << (row % WORD);
+            eights.iter().for_each(|&eight| (0..8).for_each(|at| mark(eight[at])));
+            rest.iter().copied().for_each(mark);
+            Ok::<_, Error>(words)
+        };
+        let least = (LEAST_TASK_BYTES / size_of::<usize>()).max(len / WORD);
+        if rows.len() < 2 * least {
+            return Ok(Self { words: mark(rows)?, len });
+        }
+        let each =
+            try_map(backend, rows.chunks(rows.len().div_ceil(backend.workers().max(1)).max(least)), mark)?;
+        Ok(Self {
+            words: each.into_iter().reduce(|a, b| simd::zip(&a, &b, |a, b| a | b)).unwrap_or_default(),
+            len,
+        })
     }
 
     /// How many rows are marked.
@@ -99,6 +112,9 @@ impl Mask {
     pub fn select(&self, array: &CowArray<'_>, backend: &dyn Backend) -> Result<NDArray> {
         Error::check_count("rows", self.len, array.extent(0)?)?;
         let (layout, run) = with_rows(array, self.count())?;
+        if layout.shape[0] == self.len {
+            return array.to_shared();
+        }
         let data = with_buffer!(&array.0.data, buffer => self.select_words(buffer, array, run, layout.len, backend)?);
         Ok(array.with_data(data, layout))
     }
@@ -114,7 +130,7 @@ impl Mask {
         self.combine(marked, others, backend)
     }
 
-    /// A copy of `array` with the rows of `marked` in place of its marked ones.
+    /// `array` with the rows of `marked` in place of its marked ones.
     pub fn overwrite(&self, marked: &NDArray, array: &NDArray, backend: &dyn Backend) -> Result<NDArray> {
         Error::check_count("rows", self.len, array.extent(0)?)?;
         self.combine(marked, array, backend)
@@ -128,6 +144,9 @@ impl Mask {
         }
         if marked.shape()[1..] != others.shape()[1..] {
             return Err(Error::Join(marked.shape().to_vec(), others.shape().to_vec()));
+        }
+        if marked.shape()[0] == self.len {
+            return Ok(marked.clone());
         }
         let (layout, run) = with_rows(marked, self.len)?;
         let parts = others.sharing_text_with(marked)?;

@@ -8,7 +8,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use bytemuck::Zeroable;
 
-use crate::{Backend, Error, Result, for_each};
+use crate::formula::{map_into, zip_into};
+use crate::{Backend, Element, Error, Result, for_each};
 
 /// Waking a thread takes about as long as writing a tenth of this.
 pub(crate) const LEAST_TASK_BYTES: usize = 512 << 10;
@@ -39,6 +40,55 @@ pub fn filled<T: Send>(
     in_parts(room, unit, backend, |start, room| {
         write(start..start + room.len(), &mut Slots { room, written: 0, total });
     });
+    Ok(fresh.finish())
+}
+
+/// `f` of each value, in vectorised loops on the backend.
+#[inline]
+pub fn mapped<A: Copy + Sync, B: Element>(
+    values: &[A],
+    backend: &dyn Backend,
+    f: impl Fn(A) -> B + Sync,
+) -> Result<Vec<B>> {
+    let write = |range, slots: &mut Slots<'_, _>| map_into(&values[range], slots, &f);
+    computed(values.len(), size_of::<A>() + size_of::<B>(), backend, &write).map(B::into_values)
+}
+
+/// As [`mapped`], for each pair of values of two slices that are equally long.
+#[inline]
+pub fn zipped<A: Copy + Sync, B: Copy + Sync, C: Element>(
+    a: &[A],
+    b: &[B],
+    backend: &dyn Backend,
+    f: impl Fn(A, B) -> C + Sync,
+) -> Result<Vec<C>> {
+    Error::check_count("values", a.len(), b.len())?;
+    let write =
+        |range: Range<usize>, slots: &mut Slots<'_, _>| zip_into(&a[range.clone()], &b[range], slots, &f);
+    computed(a.len(), size_of::<A>() + size_of::<B>() + size_of::<C>(), backend, &write).map(C::into_values)
+}
+
+/// As [`filled`], for elements that each take the reading and writing of so many `bytes`.
+pub fn computed<T: Copy + Send>(
+    len: usize,
+    bytes: usize,
+    backend: &dyn Backend,
+    write: &(dyn Fn(Range<usize>, &mut Slots<'_, T>) + Sync),
+) -> Result<Vec<T>> {
+    let (mut fresh, part) = (Fresh::new(len)?, (2 * LEAST_TASK_BYTES / bytes.max(1)).max(1));
+    let mut all = fresh.slots();
+    if len <= 2 * part {
+        write(0..len, &mut all);
+    } else {
+        // Parts of a large output are large too, since threads that meet in a huge page both clear it.
+        let part = part.max(len / (8 * backend.workers().max(1)));
+
+        let ranges = (0..len).step_by(part).map(|start| start..len.min(start + part));
+        for_each(backend, ranges.map(|range| (all.split_off(range.len()), range)), |(mut slots, range)| {
+            write(range, &mut slots);
+        });
+    }
+    drop(all);
     Ok(fresh.finish())
 }
 
@@ -146,7 +196,7 @@ impl<T: Copy> Slots<'_, T> {
     #[inline(always)]
     pub(crate) fn last(&self, len: usize) -> &[T] {
         // SAFETY: these slots are written. Reading a block back from its place in the output spares a copy
-        // from scratch, which is a fifth of the time of an addition.
+        // from scratch.
         unsafe { self.room[..self.written][self.written - len..].assume_init_ref() }
     }
 

@@ -96,22 +96,6 @@ impl CowArray<'_> {
         self.gather(rows, &[rows.len()], 0, backend)
     }
 
-    /// The inverse of [`take_rows`](Self::take_rows): `len` rows, of which row `rows[i]` is this array's row `i`.
-    ///
-    /// Where a row is named twice, the later wins. Rows that are not named are zeros.
-    pub fn put_rows(&self, rows: &[usize], len: usize) -> Result<NDArray> {
-        Error::check_count("rows", rows.len(), self.extent(0)?)?;
-        check_rows(rows, len)?;
-        let mut shape = Axes::from_slice(self.shape());
-        shape[0] = len;
-        let layout = Layout::dense(&shape, Order::C)?;
-        let data = with_buffer!(&self.0.data, buffer => {
-            let words = row_major(buffer.as_slice(), &self.0.layout, &Auto)?;
-            Data::from(scatter(&words, rows, memory::zeroed(layout.len)?))
-        });
-        Ok(self.with_data(data, layout))
-    }
-
     fn gather(
         &self,
         places: &[usize],
@@ -137,27 +121,6 @@ pub(crate) fn check_rows(rows: &[usize], len: usize) -> Result<()> {
         return Ok(());
     }
     rows.iter().find(|&&row| row >= len).map_or(Ok(()), |&row| Err(Error::Index { index: row as i128, len }))
-}
-
-#[inline(never)]
-fn scatter<W: Word>(words: &[W], rows: &[usize], mut output: Vec<W>) -> Vec<W> {
-    match words.len().checked_div(rows.len()) {
-        None | Some(0) => {}
-        Some(1) => {
-            // Eight are read before any is written, since a read may have to wait for the writes before it.
-            let ((eights, words), (places, rows)) = (words.as_chunks::<8>(), rows.as_chunks::<8>());
-            for (&eight, &places) in eights.iter().zip(places) {
-                (0..8).for_each(|at| output[places[at]] = eight[at]);
-            }
-            words.iter().zip(rows).for_each(|(&word, &row)| output[row] = word);
-        }
-        Some(run) => {
-            for (words, &row) in words.chunks_exact(run).zip(rows) {
-                output[row * run..][..run].copy_from_slice(words);
-            }
-        }
-    }
-    output
 }
 
 /// The indices as positions along an axis of `len`. If they are `unsigned`, they only look negative.

@@ -21,8 +21,8 @@ mod run;
 
 use std::fmt;
 
-pub(crate) use self::blocks::{Block, Room, Width, map_into};
-use self::blocks::{by_width, zip_into};
+use self::blocks::by_width;
+pub(crate) use self::blocks::{Block, Room, Width, map_into, zip_into};
 pub use self::run::{BLOCK_MULTIPLE, CHUNK, Chunk, Outputs};
 use crate::{DType, Error, Number, Result, Serial, Span, cast, simd};
 
@@ -53,7 +53,7 @@ enum Origin {
 }
 
 /// Gives the reason if it refuses a value.
-type Kernel = dyn Fn([Operand<'_>; 2], Room<'_, '_>) -> Result<(), Box<Error>> + Send + Sync;
+type Kernel = dyn Fn(&Operand<'_>, &Operand<'_>, Room<'_, '_>) -> Result<(), Box<Error>> + Send + Sync;
 
 /// A block of values, and the text that they point into if they are strings.
 #[derive(Clone, Copy)]
@@ -87,7 +87,7 @@ impl Formula {
             self.outputs.push(term);
             return term;
         }
-        let copy = self.kernel(term.dtype, [term; 2], |[a, _], room| {
+        let copy = self.kernel(term.dtype, [term; 2], |a, _, room| {
             by_width!(Room, room, slots => slots.copy(a.block.words()));
             Ok(())
         });
@@ -99,23 +99,21 @@ impl Formula {
         let retagged = |term| Term { dtype, ..term };
         Ok(match (a.dtype, dtype) {
             (from, to) if from == to => a,
-            (DType::DateTime(from), DType::DateTime(to)) => {
-                self.kernel(dtype, [a; 2], move |[a, _], room| {
-                    room.slots::<u64>().copy(bytemuck::cast_slice(&from.convert(
-                        a.block.values(),
-                        to,
-                        &Serial,
-                    )?));
-                    Ok(())
-                })
-            }
+            (DType::DateTime(from), DType::DateTime(to)) => self.kernel(dtype, [a; 2], move |a, _, room| {
+                room.slots::<u64>().copy(bytemuck::cast_slice(&from.convert(
+                    a.block.values(),
+                    to,
+                    &Serial,
+                )?));
+                Ok(())
+            }),
             (DType::DateTime(_), to) if to.is_integer() => self.cast(Term { dtype: DType::I64, ..a }, to)?,
             (from, DType::DateTime(_)) if from.is_integer() => retagged(self.cast(a, DType::I64)?),
             (from, to) if !from.is_number() || !to.is_number() => return Err(Error::Cast(from, to)),
             (from, to) if from.is_integer() && to.is_integer() && from.width() == to.width() => retagged(a),
             (from, to) => {
                 let convert = cast::kernel(from, to)?;
-                self.kernel(dtype, [a; 2], move |[a, _], room| {
+                self.kernel(dtype, [a; 2], move |a, _, room| {
                     convert(a.block, room);
                     Ok(())
                 })
@@ -130,7 +128,7 @@ impl Formula {
         f: impl Fn(A) -> B + Send + Sync + 'static,
     ) -> Result<Term> {
         let a = self.cast(a, A::DTYPE)?;
-        Ok(self.kernel(B::DTYPE, [a; 2], move |[a, _], room| {
+        Ok(self.kernel(B::DTYPE, [a; 2], move |a, _, room| {
             map_into(a.block.values(), room.slots(), &f);
             Ok(())
         }))
@@ -144,7 +142,7 @@ impl Formula {
         f: impl Fn(A, B) -> C + Send + Sync + 'static,
     ) -> Result<Term> {
         let operands = [self.cast(a, A::DTYPE)?, self.cast(b, B::DTYPE)?];
-        Ok(self.kernel(C::DTYPE, operands, move |[a, b], room| {
+        Ok(self.kernel(C::DTYPE, operands, move |a, b, room| {
             zip_into(a.block.values(), b.block.values(), room.slots(), &f);
             Ok(())
         }))
@@ -160,7 +158,7 @@ impl Formula {
         if let Some(other) = [a, b].into_iter().find(|term| term.dtype != DType::Str) {
             return Err(Error::WrongDType { expected: DType::Str, found: other.dtype });
         }
-        Ok(self.kernel(C::DTYPE, [a, b], move |[a, b], room| {
+        Ok(self.kernel(C::DTYPE, [a, b], move |a, b, room| {
             let each = |x: Span, y: Span| f(&a.text[x.range()], &b.text[y.range()]);
             zip_into(a.block.values(), b.block.values(), room.slots(), &each);
             Ok(())
@@ -175,7 +173,7 @@ impl Formula {
         reason: &'static str,
     ) -> Result<()> {
         let passes = self.map(a, test)?;
-        self.kernel(DType::Bool, [passes; 2], move |[passes, _], _| {
+        self.kernel(DType::Bool, [passes; 2], move |passes, _, _| {
             match simd::fold(passes.block.values(), true, |all, passes: bool| all & passes) {
                 true => Ok(()),
                 false => Err(Error::Refused(reason).into()),
@@ -188,7 +186,10 @@ impl Formula {
         &mut self,
         dtype: DType,
         operands: [Term; 2],
-        kernel: impl Fn([Operand<'_>; 2], Room<'_, '_>) -> Result<(), Box<Error>> + Send + Sync + 'static,
+        kernel: impl Fn(&Operand<'_>, &Operand<'_>, Room<'_, '_>) -> Result<(), Box<Error>>
+        + Send
+        + Sync
+        + 'static,
     ) -> Term {
         let operands = operands.map(|term| term.register);
         self.define(dtype, Origin::Kernel { operands, kernel: Box::new(kernel), is_output: false })

@@ -75,7 +75,7 @@ pub enum AnyRegister<'a> {
 
 impl<'a> AnyRegister<'a> {
     /// The elements of `range`, which is the block that was computed last.
-    #[inline]
+    #[inline(always)]
     pub(super) fn block(&self, range: &Range<usize>) -> Block<'_> {
         by_width!(Self, self, register => Block::of(match register {
             Register::Read { words, period } => &words[div_rem(range.start, *period).1..][..range.len()],
@@ -84,7 +84,7 @@ impl<'a> AnyRegister<'a> {
     }
 
     /// Where the next block goes, unless it is simply read.
-    #[inline]
+    #[inline(always)]
     pub(super) fn room(&mut self) -> Option<Room<'_, 'a>> {
         by_width!(Self, self, register => match register {
             Register::Read { .. } => None,

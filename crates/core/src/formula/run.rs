@@ -10,14 +10,14 @@ use super::{Block, Formula, Operand, Origin, Term};
 use crate::layout::{Axes, Layout};
 use crate::memory::LEAST_TASK_BYTES;
 use crate::shape::broadcast_with;
-use crate::{Backend, CowArray, Error, NDArray, Order, Result, try_map};
+use crate::{Backend, CowArray, DType, Error, NDArray, Order, Result, try_map};
 
 /// The elements in each [`Chunk`] but the last, on any backend.
 pub const CHUNK: usize = 1 << 16;
 /// Each block but the last has a multiple of this many elements.
 pub const BLOCK_MULTIPLE: usize = 512;
-/// What one block of every term may take: most of the nearest cache.
-const BLOCK_BYTES: usize = 28 << 10;
+/// What one block of every term may take. Half of this fits the nearest cache, but fetches memory more slowly.
+const BLOCK_BYTES: usize = 64 << 10;
 
 /// An array for each output of a [`Formula`].
 pub type Outputs = SmallVec<[NDArray; 2]>;
@@ -93,7 +93,7 @@ impl Formula {
             }
             broadcast_with(&mut shape, if input.is_shapeless() { &[0] } else { input.shape() })?;
         }
-        match self.outputs.iter().find(|term| term.dtype == crate::DType::Str) {
+        match self.outputs.iter().find(|term| term.dtype == DType::Str) {
             Some(strings) => Err(Error::Unsupported(strings.dtype)),
             None => Layout::dense(&shape, Order::C),
         }
@@ -160,14 +160,16 @@ impl Chunk<'_, '_> {
             let operand = |register: usize| Operand {
                 block: before[register].block(&self.block),
                 text: match definitions[register].origin {
-                    Origin::Input(input) => self.sources[input].text(),
-                    Origin::Kernel { .. } => "",
+                    Origin::Input(input) if definitions[register].dtype == DType::Str => {
+                        self.sources[input].text()
+                    }
+                    _ => "",
                 },
             };
             match definition.origin {
                 Origin::Input(input) => self.sources[input].gather(self.block.clone(), room),
                 Origin::Kernel { operands: [a, b], ref kernel, .. } => {
-                    kernel([operand(a), operand(b)], room).map_err(|error| *error)?;
+                    kernel(&operand(a), &operand(b), room).map_err(|error| *error)?;
                 }
             }
         }

@@ -2,22 +2,7 @@
 
 use pourback_core::{Backend, DType, NDArray, Order, OutOfRange, ndindex, s};
 
-/// Runs tasks last to first, and asks for many.
-struct Backwards;
-
-impl Backend for Backwards {
-    fn workers(&self) -> usize {
-        7
-    }
-
-    fn run(&self, tasks: usize, task: &(dyn Fn(usize) + Sync)) {
-        (0..tasks).rev().for_each(task);
-    }
-}
-
-fn counting(shape: &[usize]) -> NDArray {
-    NDArray::from_vec((0..shape.iter().product::<usize>() as i64).collect()).reshape(shape).unwrap()
-}
+use crate::{Backwards, counting};
 
 fn assert_each(array: &NDArray, expected: impl Fn(&[usize]) -> i64) {
     let (values, indices) = (array.values::<i64>().unwrap(), ndindex(array.shape()).unwrap());
