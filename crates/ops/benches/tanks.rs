@@ -24,8 +24,9 @@ impl Times {
             (0..repeats).for_each(|_| drop(black_box(job().expect("the job is valid"))));
             start.elapsed().as_secs_f64() / f64::from(repeats)
         };
-        let seconds = std::env::var("ROUND_SECONDS").map_or(1e-2, |seconds| seconds.parse().expect("a number"));
-let repeats = (seconds / round(1).min(round(1))).ceil() as u32;
+        let seconds =
+            std::env::var("ROUND_SECONDS").map_or(1e-2, |seconds| seconds.parse().expect("a number"));
+        let repeats = (seconds / round(1).min(round(1))).ceil() as u32;
         (0..5).map(|_| round(repeats)).fold(f64::INFINITY, f64::min)
     }
 
@@ -253,8 +254,8 @@ fn main() -> Result<()> {
     // A virtual machine lends pages slowly at first. NumPy's scripts touch as many before their jobs.
     black_box(NDArray::full(1u8, &[1 << 30], Order::C)?);
     // Once glibc has freed a block this large it reuses smaller ones. NumPy's script does the same.
-black_box(NDArray::full(1.0, &[1 << 21], Order::C)?);
-if times.filters.is_empty() || times.filters.iter().any(|filter| "standardise".contains(filter)) {
+    black_box(NDArray::full(1.0, &[1 << 21], Order::C)?);
+    if times.filters.is_empty() || times.filters.iter().any(|filter| "standardise".contains(filter)) {
         headline(&mut times)?;
     }
     for shape in [[2, 4], [320, 32], [31_250, 32]] {

@@ -245,7 +245,6 @@ fn zero(a: &NDArray) -> Result<NDArray> {
 /// Distinct values from every other one of the first few elements, from `first` on.
 fn some(a: &NDArray, first: isize) -> Result<NDArray> {
     let few = a.clone().flatten()?.slice(&[Slice::from(first..10).step_by(2)])?;
-    let places =
-        Lookup::new(&few, 0)?.find(&few, &pourback_core::Serial, |place| place)?.into_vec::<i64>()?;
+    let places = Lookup::new(&few, 0)?.find(&few, &pourback_core::Serial, |place| place)?;
     Ok(few.take_rows(&Vec::from_iter((0..few.len()).filter(|&at| places[at] == at as i64)))?)
 }

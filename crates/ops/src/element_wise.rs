@@ -57,7 +57,7 @@ impl Inverse<'_> {
 }
 
 /// A cast that rounds where it would truncate.
-pub(crate) fn nearest(formula: &mut Formula, mut term: Term, dtype: DType) -> Result<Term> {
+fn nearest(formula: &mut Formula, mut term: Term, dtype: DType) -> Result<Term> {
     if term.dtype().is_float() && !dtype.is_float() {
         term = match dtype {
             DType::Bool => formula.map(term, |value: f64| value > 0.5)?,

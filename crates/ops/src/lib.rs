@@ -57,3 +57,7 @@ pub use registry::{Entry, Example, Registry};
 pub use tank::{AnyTank, Tank};
 pub use types::{Extent, Type};
 pub use value::{Value, Values};
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/graphs.md")]
+struct Manual;

@@ -1,5 +1,4 @@
 use insta::assert_snapshot;
-
 use pourback_core::{NDArray, Serial};
 use pourback_io::npz::Npz;
 use pourback_io::{Contents, Entry, Format};

@@ -1,6 +1,7 @@
 //! One graph from two.
 
-use super::builder::{State, finish};
+use super::builder::finish;
+use super::state::State;
 use super::wiring::End;
 use super::{Graph, Key, Side, Source, TubeId, Wiring};
 use crate::error::ensure;

@@ -5,19 +5,22 @@ mod combine;
 mod ends;
 mod flow;
 mod fuse;
+mod input;
 mod mermaid;
 mod plan;
 mod plug;
 mod program;
 mod run;
 mod saved;
+mod state;
 mod tube;
 mod wiring;
 
 use std::sync::{Arc, OnceLock};
 
-pub use self::builder::{GraphBuilder, Input};
+pub use self::builder::GraphBuilder;
 pub use self::ends::{Ends, Feed, Key};
+pub use self::input::Input;
 use self::plan::Step;
 pub use self::plug::{Known, Plug};
 use self::program::{Pass, Program};

@@ -5,8 +5,9 @@ use std::borrow::Cow;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::value::RawValue;
 
-use super::builder::{State, finish};
+use super::builder::finish;
 use super::plug::Kind;
+use super::state::State;
 use super::wiring::End;
 use super::{Graph, Plug, Side, TubeId, Wiring};
 use crate::json::read;

@@ -4,7 +4,7 @@ use std::{fmt, ops};
 
 use pourback_core::{DType, NDArray};
 
-use super::builder::State;
+use super::state::State;
 use super::wiring::End;
 use super::{GraphBuilder, Input, Source, TubeId};
 use crate::tanks::*;

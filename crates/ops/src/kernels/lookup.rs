@@ -1,11 +1,8 @@
 //! Finding values in a set of numbers, datetimes or strings.
 
-use std::sync::Arc;
+use pourback_core::memory::mapped;
+use pourback_core::{Backend, DType, NDArray, Number, simd};
 
-use pourback_core::formula::Formula;
-use pourback_core::{Backend, DType, NDArray, Number, Span, memory, simd};
-
-use crate::element_wise::evaluate;
 use crate::interner::Interner;
 use crate::{Error, Result};
 
@@ -13,17 +10,17 @@ use crate::{Error, Result};
 pub(crate) const ABSENT: i64 = -1;
 
 /// Finds the first place of each value among some keys. Any NaN matches a NaN, and −0 matches 0.
-#[derive(Debug, Clone)]
+#[derive(Debug)]
 pub(crate) struct Lookup {
     keys: Keys,
     pub has_repeats: bool,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug)]
 enum Keys {
-    Numbers(Arc<Table>),
+    Numbers(Table),
     /// The place of each distinct string.
-    Strings(Arc<(Interner, Vec<i64>)>),
+    Strings(Interner, Vec<i64>),
 }
 
 impl Lookup {
@@ -38,7 +35,7 @@ impl Lookup {
             }
             return Ok(Self {
                 has_repeats: places.len() < keys.len(),
-                keys: Keys::Strings((interner, places).into()),
+                keys: Keys::Strings(interner, places),
             });
         }
         let words = match keys.dtype().is_float() {
@@ -46,7 +43,7 @@ impl Lookup {
             false => keys.to_words()?.values()?.into_owned(),
         };
         let (table, has_repeats) = Table::new(&words, searches)?;
-        Ok(Self { keys: Keys::Numbers(table.into()), has_repeats })
+        Ok(Self { keys: Keys::Numbers(table), has_repeats })
     }
 
     /// `finish` of the place of each of `values`, which have the dtype of the keys.
@@ -54,25 +51,24 @@ impl Lookup {
         &self,
         values: &NDArray,
         backend: &dyn Backend,
-        finish: impl Fn(i64) -> T + Send + Sync + 'static,
-    ) -> Result<NDArray> {
-        match &self.keys {
-            Keys::Numbers(table) => evaluate(&[values], backend, |formula: &mut Formula, terms| {
-                let (table, is_float) = (table.clone(), values.dtype().is_float());
-                let keys = if is_float { formula.map(terms[0], float_key)? } else { terms[0] };
-                Ok(formula.map(keys, move |key| finish(table.find(key)))?)
-            }),
-            Keys::Strings(known) => {
-                let (strings, (interner, places)) = (values.strings()?, &**known);
-                let find = |&span: &Span| {
-                    finish(interner.find(strings.text(), span).map_or(ABSENT, |id| places[id]))
-                };
-                let found = memory::filled(strings.len(), 1, backend, &|range, slots| {
-                    slots.extend(strings.spans()[range].iter().map(find));
-                })?;
-                Ok(NDArray::from_shape_vec(found, values.shape(), pourback_core::Order::C)?)
+        finish: impl Fn(i64) -> T + Sync,
+    ) -> Result<Vec<T>> {
+        Ok(match &self.keys {
+            Keys::Numbers(table) if values.dtype().is_float() => {
+                mapped(&values.cast_on(DType::F64, backend)?.values()?, backend, |value| {
+                    finish(table.find(float_key(value)))
+                })
             }
-        }
+            Keys::Numbers(table) => mapped(&values.cast_on(DType::I64, backend)?.values()?, backend, |key| {
+                finish(table.find(key))
+            }),
+            Keys::Strings(interner, places) => {
+                let strings = values.strings()?;
+                mapped(strings.spans(), backend, |span| {
+                    finish(interner.find(strings.text(), span).map_or(ABSENT, |id| places[id]))
+                })
+            }
+        }?)
     }
 }
 

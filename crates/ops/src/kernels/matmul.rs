@@ -15,10 +15,15 @@ const COLUMNS: usize = 8;
 pub(crate) struct Affine {
     before: Vec<f64>,
     /// The matrix in strips of columns, the last of which is padded.
-    strips: Vec<[f64; COLUMNS]>,
+    strips: Vec<Weights>,
     after: Vec<[f64; COLUMNS]>,
     outputs: usize,
 }
+
+/// One row of a strip, on one cache line.
+#[derive(Debug)]
+#[repr(align(64))]
+struct Weights([f64; COLUMNS]);
 
 impl Affine {
     pub fn new(before: Option<&NDArray>, matrix: &NDArray, after: Option<&NDArray>) -> Result<Self> {
@@ -34,7 +39,7 @@ impl Affine {
             before: or_zeros(before, inputs)?,
             strips: starts
                 .clone()
-                .flat_map(|start| values.chunks(outputs).map(move |row| strip(row, start)))
+                .flat_map(|start| values.chunks(outputs).map(move |row| Weights(strip(row, start))))
                 .collect(),
             after: starts.map(|start| strip(&after, start)).collect(),
             outputs,
@@ -60,16 +65,18 @@ impl Affine {
                     (vec![0.0; ROWS * inputs], vec![[0.0; COLUMNS]; ROWS * self.after.len()]);
                 let rows = range.start / outputs..range.end / outputs;
                 vectorized!(simd => for first in rows.clone().step_by(ROWS) {
-                    let count = ROWS.min(rows.end - first);
-                    for row in 0..count {
-                        let (own, values) = (&mut centered[row * inputs..][..inputs], &values[(first + row) * inputs..][..inputs]);
-                        for ((centered, value), before) in own.iter_mut().zip(values).zip(&self.before) {
-                            *centered = value - before;
+                        let count = ROWS.min(rows.end - first);
+                        for row in 0..count {
+                            let (own, values) = (&mut centered[row * inputs..][..inputs], &values[(first + row) * inputs..][..inputs]);
+                            for ((centered, value), before) in own.iter_mut().zip(values).zip(&self.before) {
+                                *centered = value - before;
+                            }
                         }
-                    }
-                    self.multiply(simd, &centered, &mut tiles);
-                    for row in tiles.chunks_exact(self.after.len()).take(count) {
-                        slots.copy(&row.as_flattened()[..outputs]);
+                        self.multiply(simd, &centered, &mut tiles);
+                        if outputs.is_multiple_of(COLUMNS) {
+                        slots.extend_groups(tiles[..count * self.after.len()].iter().copied());
+                    } else {
+                        tiles.chunks_exact(self.after.len()).take(count).for_each(|row| slots.copy(&row.as_flattened()[..outputs]));
                     }
                 });
             },
@@ -87,12 +94,14 @@ impl Affine {
         );
         for (at, after) in self.after.iter().enumerate() {
             let (strip, mut sums) = (&self.strips[at * inputs..][..inputs], [f64x8::splat(simd, 0.0); ROWS]);
-            for input in 0..inputs {
-                let weights = f64x8::load_array_ref(simd, &strip[input]);
-                sums[0] += weights * a[input];
-                sums[1] += weights * b[input];
-                sums[2] += weights * c[input];
-                sums[3] += weights * d[input];
+            for ((((weights, &a), &b), &c), &d) in strip.iter().zip(a).zip(b).zip(c).zip(d) {
+                let weights = f64x8::load_array_ref(simd, &weights.0);
+                sums = [
+                    sums[0] + weights * a,
+                    sums[1] + weights * b,
+                    sums[2] + weights * c,
+                    sums[3] + weights * d,
+                ];
             }
             for (row, sum) in sums.into_iter().enumerate() {
                 (sum + f64x8::load_array_ref(simd, after)).store_array(&mut results[row * strips + at]);

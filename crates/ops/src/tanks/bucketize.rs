@@ -47,7 +47,8 @@ impl ElementWise for Bucketize {
         ensure(rise, "the boundaries must be finite, and rise")?;
         let starts = self.starts();
         Ok(formula.map(inputs[0], move |value: f64| {
-            starts.partition_point(|&start| (start <= value) | value.is_nan()) as i64
+            // NaN is below nothing.
+            starts.partition_point(|start| !value.lt(start)) as i64
         })?)
     }
 

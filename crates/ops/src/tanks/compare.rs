@@ -2,8 +2,7 @@ use documented::{Documented, DocumentedVariants};
 use pourback_core::formula::{Formula, Term};
 use pourback_core::{DType, NAT, Number, dispatch};
 
-use crate::element_wise::require;
-use crate::{ElementWise, Operand, Result, WayBack};
+use crate::{ElementWise, Error, Operand, Result, WayBack};
 
 /// Comparisons broadcast, and give bools. They are false with NaN and NaT, −0 equals 0, and strings go by their
 /// code points.
@@ -38,9 +37,8 @@ impl ElementWise for Compare {
 
     fn formula(&self, formula: &mut Formula, inputs: &[Term]) -> Result<Term> {
         let (a, b) = (inputs[0], inputs[1]);
-        let expected = format!("values that compare with {}", a.dtype());
-        let dtype =
-            a.dtype().promote(require(b, "b", &expected, |dtype| dtype.promote(a.dtype()).is_ok())?)?;
+        let misfit = |_| Error::slot("b", format!("values that compare with {}", a.dtype()), b.dtype());
+        let dtype = a.dtype().promote(b.dtype()).map_err(misfit)?;
         // With the operands swapped, three kernels serve all five.
         let (a, b) = if matches!(self, Self::Greater | Self::GreaterEqual) { (b, a) } else { (a, b) };
         let this = *self;

@@ -1,9 +1,9 @@
-use crate::error::ensure;
-use crate::{Back, Error, Fidelity, Forth, Operand, Ports, Result, Tank, Type, Value, Values, WayBack};
 use documented::{Documented, DocumentedFieldsOpt};
 use serde::{Deserialize, Serialize};
 
 use super::numbered;
+use crate::error::ensure;
+use crate::{Back, Error, Fidelity, Forth, Operand, Ports, Result, Tank, Type, Value, Values, WayBack};
 
 fn copies(value: &Value, count: usize) -> Result<Values> {
     Ok(std::iter::repeat_n(value, count).cloned().collect())

@@ -1,5 +1,5 @@
 use documented::{Documented, DocumentedFieldsOpt};
-use pourback_core::{DType, NDArray};
+use pourback_core::{Backend, DType, NDArray, memory};
 use serde::{Deserialize, Serialize};
 
 use super::shaped;
@@ -34,7 +34,7 @@ impl DecimalToFloat {
         Self { precision: Precision::Decimals(decimals) }
     }
 
-    fn decode(&self, target: &NDArray) -> Result<Values> {
+    fn decode(&self, target: &NDArray, scale_rank: usize) -> Result<Values> {
         let floats = target.values::<f64>()?;
         let decimals = if let Precision::Decimals(decimals) = self.precision { decimals } else { 0 };
         let (mut digits, mut scale) = (floats::round(&floats, &[decimals]), vec![decimals]);
@@ -50,9 +50,31 @@ impl DecimalToFloat {
             scale.resize(floats.len(), decimals);
             (*digits, scale[row]) = (own.digits, own.scale);
         }
-        let scale = if scale.len() == 1 { NDArray::from_vec(scale) } else { shaped(scale, target)? };
+        let scale = if scale.len() == 1 {
+            NDArray::from_vec(scale).reshape(&vec![1; scale_rank])?
+        } else {
+            shaped(scale, target)?
+        };
         arrays([shaped(digits, target)?, scale])
     }
+}
+
+/// `convert` of all the values, or of parts side by side if there are many.
+fn in_parts<A: Sync, B: Copy + Send>(
+    values: &[A],
+    scale: &[i16],
+    backend: &dyn Backend,
+    convert: fn(&[A], &[i16]) -> Vec<B>,
+) -> Result<Vec<B>> {
+    const PART: usize = 1 << 11;
+    if backend.workers() == 1 || values.len() < 32 * PART {
+        return Ok(convert(values, scale));
+    }
+    Ok(memory::filled(values.len(), 1, backend, &|range, slots| {
+        for part in range.clone().step_by(PART).map(|start| start..range.end.min(start + PART)) {
+            slots.copy(&convert(&values[part.clone()], if scale.len() == 1 { scale } else { &scale[part] }));
+        }
+    })?)
 }
 
 /// A scale is one for all, or one for each.
@@ -86,7 +108,10 @@ impl Tank for DecimalToFloat {
         let (digits, scale) = (forth.input(0)?, forth.input(1)?);
         check_scale(scale, digits)?;
         forth.kept.push(scale.clone());
-        arrays([shaped(floats::nearest(&digits.values()?, &scale.values()?), digits)?])
+        arrays([shaped(
+            in_parts(&digits.values()?, &scale.values()?, forth.backend, floats::nearest)?,
+            digits,
+        )?])
     }
 
     fn estimate(&self, back: Back<'_>) -> Result<Values> {
@@ -94,10 +119,10 @@ impl Tank for DecimalToFloat {
         let scale = match back.kept {
             Some([scale]) => scale,
             Some(_) => return Err(Error::WrongResidual),
-            None => return self.decode(&target),
+            None => return self.decode(&target, back.input_type(1)?.1.len()),
         };
         check_scale(scale, &target)?;
-        let digits = floats::round(&target.values()?, &scale.values()?);
+        let digits = in_parts(&target.values()?, &scale.values()?, back.backend, floats::round)?;
         arrays([shaped(digits, &target)?, scale.clone()])
     }
 }

@@ -13,7 +13,7 @@ use crate::{ElementWise, Inverse, Result};
 pub enum Exponential {
     /// The natural logarithm: NaN below 0, and −∞ at 0.
     Log,
-    /// *e* to the power of each number.
+    /// The exponential function of each number.
     Exp,
 }
 

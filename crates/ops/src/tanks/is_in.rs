@@ -1,7 +1,7 @@
 use documented::Documented;
 use pourback_core::{Backend, DType, Mask, NDArray};
 
-use super::{Compare, require_like};
+use super::{Compare, require_like, shaped};
 use crate::element_wise::evaluate;
 use crate::kernels::lookup::{ABSENT, Lookup};
 use crate::value::arrays;
@@ -53,8 +53,11 @@ impl IsIn {
         if a.dtype().is_integer() && b.dtype().is_integer() && dtype.is_float() {
             dtype = DType::I64;
         }
-        Lookup::new(&b.cast(dtype)?, a.len())?
-            .find(&a.cast_on(dtype, backend)?, backend, |place| place != ABSENT)
+        shaped(
+            Lookup::new(&b.cast(dtype)?, a.len())?
+                .find(&a.cast_on(dtype, backend)?, backend, |place| place != ABSENT)?,
+            a,
+        )
     }
 }
 

@@ -1,8 +1,8 @@
-use documented::{Documented, DocumentedFieldsOpt};
-use serde::{Deserialize, Serialize};
 use std::sync::{Arc, OnceLock};
 
+use documented::{Documented, DocumentedFieldsOpt};
 use pourback_core::{DType, NDArray, Order};
+use serde::{Deserialize, Serialize};
 
 use super::{Cast, joined};
 use crate::error::ensure;

@@ -1,10 +1,10 @@
 use documented::Documented;
-use pourback_core::formula::{Formula, Term};
-use pourback_core::{DType, Number, dispatch};
+use pourback_core::memory::{mapped, zipped};
+use pourback_core::{Backend, DType, NDArray, Number, dispatch};
 
-use crate::element_wise::evaluate;
+use super::shaped;
 use crate::value::arrays;
-use crate::{Back, Error, Fidelity, Forth, Operand, Ports, Result, Tank, Type, Value, Values, WayBack};
+use crate::{Back, Error, Fidelity, Forth, Operand, Ports, Result, Tank, Type, Values, WayBack};
 
 /// Makes floats safe for a model: NaN becomes 0 and is marked in `missing`, and an infinity becomes the
 /// largest finite value of its sign.
@@ -32,10 +32,8 @@ impl Tank for MakeFinite {
     }
 
     fn forward(&self, forth: Forth<'_>) -> Result<Values> {
-        let (a, mut formula) = (forth.input(0)?, Formula::default());
-        let input = formula.input(a.dtype());
-        dispatch!(float, a.dtype(), T => fill::<T>(&mut formula, input))?;
-        Ok(formula.run(&[a], forth.backend)?.into_iter().map(Value::from).collect())
+        let a = forth.dense(0)?;
+        dispatch!(float, a.dtype(), T => fill::<T>(&a, forth.backend))
     }
 
     fn estimate(&self, back: Back<'_>) -> Result<Values> {
@@ -43,11 +41,7 @@ impl Tank for MakeFinite {
         if target.shape() != missing.shape() {
             return Err(Error::slot("missing", Type::of(back.outputs[0]), Type::of(back.outputs[1])));
         }
-        arrays([evaluate(
-            &[target, missing],
-            back.backend,
-            |formula, terms| dispatch!(float, target.dtype(), T => unfill::<T>(formula, terms)),
-        )?])
+        dispatch!(float, target.dtype(), T => unfill::<T>(target, missing, back.backend))
     }
 }
 
@@ -56,23 +50,20 @@ fn finite_range<T: Number>() -> (T, T) {
     ((-max).cast(), max.cast())
 }
 
-fn fill<T: Number>(formula: &mut Formula, a: Term) -> Result<()> {
-    let (min, max) = finite_range::<T>();
+fn fill<T: Number>(a: &NDArray, backend: &dyn Backend) -> Result<Values> {
+    let (values, (min, max)) = (a.values::<T>()?, finite_range::<T>());
     let is_nan = |value: T| value.partial_cmp(&value).is_none();
     let finite = move |value: T| {
         let value = if is_nan(value) { T::default() } else { value };
         let value = if value < min { min } else { value };
         if value > max { max } else { value }
     };
-    for output in [formula.map(a, finite)?, formula.map(a, is_nan)?] {
-        formula.output(output);
-    }
-    Ok(())
+    arrays([shaped(mapped(&values, backend, finite)?, a)?, shaped(mapped(&values, backend, is_nan)?, a)?])
 }
 
-fn unfill<T: Number>(formula: &mut Formula, outputs: &[Term]) -> Result<Term> {
+fn unfill<T: Number>(target: &NDArray, missing: &NDArray, backend: &dyn Backend) -> Result<Values> {
     let ((min, max), nan) = (finite_range::<T>(), f64::NAN.cast::<T>());
     let restore =
         move |value: T, missing: bool| if !missing & (value >= min) & (value <= max) { value } else { nan };
-    Ok(formula.zip(outputs[0], outputs[1], restore)?)
+    arrays([shaped(zipped(&target.values()?, &missing.values()?, backend, restore)?, target)?])
 }

@@ -62,16 +62,15 @@ pub use parse_datetime::ParseDatetime;
 pub use parse_number::ParseNumber;
 pub use partition::{Partition, PartitionByIndex};
 pub use phase_decomp::PhaseDecomp;
+use pourback_core::{DType, NDArray, Number};
 pub use random::{RandomChoice, RandomReplace};
 pub use reduce::{Reduce, Statistic};
 pub use repeat::{BroadcastTo, Tile};
 pub use reshape::{Flatten, Reshape, RollAxis, Transpose};
+use smallvec::SmallVec;
 pub use sort::Sort;
 pub use split::{Cuts, Split};
 pub use take::Take;
-
-use pourback_core::{DType, NDArray, Number};
-use smallvec::SmallVec;
 
 use crate::{Error, MAX_PORTS, Result, Type};
 

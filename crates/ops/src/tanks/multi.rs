@@ -36,8 +36,7 @@ fn by_selector(
     mut work: impl FnMut(usize, NDArray) -> Result<NDArray>,
 ) -> Result<NDArray> {
     Error::check_count("selectors", data.len(), selector.len())?;
-    let choices =
-        Lookup::new(keys, data.len())?.find(selector, backend, |place| place as i32)?.into_vec::<i32>()?;
+    let choices = Lookup::new(keys, data.len())?.find(selector, backend, |place| place as i32)?;
     if simd::fold(&choices, 0, |all, choice| all | choice) < 0 {
         let row = choices.iter().position(|&choice| choice == ABSENT as i32).unwrap_or(0);
         return Err(Error::slot("selector", format!("one of {keys}"), selector.take(row as i64, None)?));

@@ -62,14 +62,10 @@ impl OneHot {
             }
             if is_blank { -1 } else { place }
         };
-        let mut places = memory::zeroed(rows)?;
-        let part = (1usize << 16).div_ceil(self.depth.max(1));
-        pourback_core::for_each(backend, places.chunks_mut(part).enumerate(), |(index, places)| {
-            for (row, own) in (index * part..).zip(places) {
-                *own = place(&scores[row * self.depth..][..self.depth]);
-            }
-        });
-        Ok(places)
+        let row = |row: usize| place(&scores[row * self.depth..][..self.depth]);
+        Ok(memory::computed(rows, self.depth * size_of::<T>(), backend, &|rows, slots| {
+            slots.extend(rows.map(row));
+        })?)
     }
 }
 

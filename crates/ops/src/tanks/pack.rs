@@ -1,5 +1,5 @@
 use documented::{Documented, DocumentedFieldsOpt};
-use pourback_core::{Backend, DType, Mask, NDArray, Order, Slice, memory, shape_len};
+use pourback_core::{Backend, DType, Mask, NDArray, Order, Slice, memory, shape_len, simd};
 use serde::{Deserialize, Serialize};
 
 use super::pad::leading_cells;
@@ -164,19 +164,24 @@ fn members(row_map: &NDArray, rows: usize, backend: &dyn Backend) -> Result<(Mas
         .to_order_on(Order::C, backend)?;
     let (entries, per_matrix) =
         (own.values::<i64>()?, own.shape()[own.rank() - 2..].iter().product::<usize>());
-    if let Some(row) = entries.iter().find(|&&row| row < -1 || row >= rows as i64) {
+    let is_outside = move |row: i64| (row < -1) | (row >= rows as i64);
+    if simd::fold(&entries, 0, move |any, row| any | u64::from(is_outside(row))) != 0 {
+        let row = entries.iter().copied().find(|&row| is_outside(row)).unwrap_or_default();
         return Err(Error::slot("row_map", format!("rows below {rows}, or -1"), row));
     }
-    let is_member = Mask::from(&pourback_core::simd::map(&entries, |row| row >= 0)[..]);
-    let mut places = Vec::with_capacity(is_member.count());
-    let (mut first_row, mut end) = (0, per_matrix);
-    is_member.marked().for_each(|entry| {
-        if entry >= end {
-            (first_row, end) = (entry / per_matrix * rows, (entry / per_matrix + 1) * per_matrix);
+    let is_member = Mask::from(&memory::mapped(&entries, backend, |row| row >= 0)?[..]);
+    let mut places = is_member.select(&own.clone().flatten()?, backend)?.into_vec::<i64>()?;
+    if entries.len() > per_matrix {
+        let mut rest = &mut places[..];
+        for (matrix, entries) in (0..).zip(entries.chunks(per_matrix)) {
+            let count = entries.iter().filter(|&&row| row >= 0).count();
+            rest.split_off_mut(..count)
+                .into_iter()
+                .flatten()
+                .for_each(|place| *place += matrix * rows as i64);
         }
-        places.push(first_row + entries[entry] as usize);
-    });
-    Ok((is_member, places))
+    }
+    Ok((is_member, places.into_iter().map(|place| place as usize).collect()))
 }
 
 impl Tank for PackWithRowMap {

@@ -1,8 +1,8 @@
-use documented::{Documented, DocumentedFieldsOpt};
-use serde::{Deserialize, Serialize};
 use std::ops::Range;
 
+use documented::{Documented, DocumentedFieldsOpt};
 use pourback_core::NDArray;
+use serde::{Deserialize, Serialize};
 
 use super::take::{extent_of, keep_unused, put_back};
 use super::{filler, joined, zero};

@@ -1,11 +1,9 @@
 use documented::Documented;
-use pourback_core::formula::{Formula, Term};
-use pourback_core::{DType, NDArray, Order, Slice, dispatch};
+use pourback_core::{Backend, DType, NDArray, Number, Order, dispatch, memory, shape_len, simd};
 
-use super::{Arithmetic, Axes, joined};
-use crate::element_wise::{evaluate, nearest};
+use super::{Cast, joined};
 use crate::value::arrays;
-use crate::{Back, Fidelity, Forth, Operand, Ports, Result, Tank, Type, Value, Values, WayBack};
+use crate::{Back, Fidelity, Forth, Operand, Ports, Result, Tank, Type, Values, WayBack};
 
 /// Multiplies each number by each frequency of `w_k`, whose shape comes last. `div` has the whole turns of each
 /// product, and `target` the rest, from 0 to 1.
@@ -45,16 +43,16 @@ impl Tank for PhaseDecomp {
     }
 
     fn forward(&self, forth: Forth<'_>) -> Result<Values> {
-        let (a, w_k, mut formula) = (forth.input(0)?, forth.input(1)?, Formula::default());
-        let column = a.clone().reshape(&joined(a.shape(), &Axes::from_elem(1, w_k.rank())))?;
-        let terms = [formula.input(a.dtype()), formula.input(w_k.dtype())];
-        let outputs: [Term; 2] = dispatch!([F32 f32, F64 f64], working(a.dtype(), w_k.dtype()), T => {
+        let (a, w_k) = (forth.input(0)?, forth.input(1)?);
+        let (dtype, shape) = (working(a.dtype(), w_k.dtype()), joined(a.shape(), w_k.shape()));
+        let (a, w_k, len) = (a.cast_on(dtype, forth.backend)?, w_k.cast(dtype)?, shape_len(&shape)?);
+        let [target, div] = dispatch!([F32 f32, F64 f64], dtype, T => {
+            let (a, w_k) = (a.values::<T>()?, w_k.values::<T>()?);
             // Adding 0 makes −0 positive.
-            let product = formula.zip(terms[0], terms[1], |a: T, w: T| a * w + 0.0)?;
-            Ok::<_, crate::Error>([formula.map(product, |p: T| p - p.floor())?, formula.map(product, T::floor)?])
+            let target = outer(&a, &w_k, len, forth.backend, |a, w| (a * w + 0.0) - (a * w + 0.0).floor())?;
+            Ok::<_, crate::Error>([target, outer(&a, &w_k, len, forth.backend, |a, w| (a * w + 0.0).floor())?])
         })?;
-        outputs.into_iter().for_each(|output| _ = formula.output(output));
-        Ok(formula.run(&[&column, w_k], forth.backend)?.into_iter().map(Value::from).collect())
+        arrays([target.reshape(&shape)?, div.reshape(&shape)?])
     }
 
     fn estimate(&self, back: Back<'_>) -> Result<Values> {
@@ -65,23 +63,58 @@ impl Tank for PhaseDecomp {
         let Some(best) = usable.max_by(|&a, &b| sizes[a].abs().total_cmp(&sizes[b].abs())) else {
             return arrays([NDArray::zeros(dtype, shape, Order::C)?]);
         };
-        let column = |tube| {
-            Ok::<_, crate::Error>(
-                back.output(tube)?
-                    .clone()
-                    .reshape(&joined(shape, &[sizes.len()]))?
-                    .slice(&[Slice::Ellipsis, Slice::Index(best as isize)])?,
-            )
+        let div = back.output(1)?;
+        crate::error::ensure(div.shape() == target.shape(), "the two outputs must have one shape")?;
+        let column = Column { first: best, step: sizes.len(), divisor: sizes[best], backend: back.backend };
+        let flat = match (target.dtype(), div.dtype()) {
+            (DType::F32, DType::F32) => column.quotients::<f32>(target, div),
+            _ => column.quotients::<f64>(&target.cast(DType::F64)?, &div.cast(DType::F64)?),
         };
-        let estimate = evaluate(
-            &[&column(0)?, &column(1)?, &NDArray::scalar(sizes[best])],
-            back.backend,
-            |formula, terms| {
-                let product = formula.zip(terms[0], terms[1], |rest: f64, whole: f64| rest + whole)?;
-                let a = Arithmetic::Div.apply(formula, product, terms[2])?;
-                nearest(formula, a, dtype)
+        arrays([Cast::back(&flat?.reshape(shape)?, dtype, back.backend)?])
+    }
+}
+
+fn outer<T: Number>(
+    a: &[T],
+    b: &[T],
+    len: usize,
+    backend: &dyn Backend,
+    f: impl Fn(T, T) -> T + Sync,
+) -> Result<NDArray> {
+    let products = memory::filled(len, b.len(), backend, &|range, slots| {
+        simd::avx2_or_baseline(
+            #[inline(always)]
+            || {
+                for &a in &a[range.start / b.len()..range.end / b.len()] {
+                    slots.extend(b.iter().map(|&b| f(a, b)));
+                }
             },
         );
-        arrays([estimate?])
+    });
+    Ok(NDArray::from_vec(products?))
+}
+
+/// The products with one frequency.
+struct Column<'a> {
+    first: usize,
+    step: usize,
+    divisor: f64,
+    backend: &'a dyn Backend,
+}
+
+impl Column<'_> {
+    fn quotients<T: Number>(&self, rests: &NDArray, turns: &NDArray) -> Result<NDArray> {
+        let (rests, turns) = (rests.values::<T>()?, turns.values::<T>()?);
+        let quotient =
+            |place: usize| (rests[place].cast::<f64>() + turns[place].cast::<f64>()) / self.divisor;
+        let write = |rows: std::ops::Range<usize>, slots: &mut memory::Slots<'_, _>| {
+            slots.extend(rows.map(|row| quotient(self.first + row * self.step)));
+        };
+        Ok(NDArray::from_vec(memory::computed(
+            rests.len() / self.step,
+            2 * self.step.min(8) * size_of::<T>(),
+            self.backend,
+            &write,
+        )?))
     }
 }

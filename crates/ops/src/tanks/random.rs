@@ -1,8 +1,8 @@
-use documented::{Documented, DocumentedFieldsOpt};
-use serde::{Deserialize, Serialize};
 use std::hash::Hasher;
 
-use pourback_core::{DType, Mask, NDArray, Order, OutOfRange, memory, shape_len, simd};
+use documented::{Documented, DocumentedFieldsOpt};
+use pourback_core::{Backend, DType, Mask, NDArray, Order, OutOfRange, memory, shape_len, simd};
+use serde::{Deserialize, Serialize};
 
 use super::{IsIn, filler, joined, require_like, require_scalar, zero};
 use crate::error::ensure;
@@ -130,10 +130,10 @@ pub struct RandomReplace {
 /// A hash of an array's shape and of cells from all over it.
 fn fingerprint(a: &NDArray, seed: u64) -> Result<u64> {
     const CELLS: usize = 1 << 12;
-    let sample = a
-        .clone()
-        .flatten()?
-        .slice(&[pourback_core::Slice::from(..).step_by((a.len() / CELLS) as isize | 1)])?;
+    let sample = match a.len() / CELLS {
+        0 => a.clone(),
+        step => a.clone().flatten()?.slice(pourback_core::s![..;step as isize | 1])?,
+    };
     let mut hasher = twox_hash::XxHash64::with_seed(seed ^ a.len() as u64);
     match a.dtype() {
         DType::Str => sample.strings()?.iter().for_each(|cell| hasher.write(cell.as_bytes())),
@@ -213,7 +213,8 @@ impl Tank for RandomReplace {
             },
         );
 
-        let ((cells, labelled), flat) = (masks(&positions, most, width, a.len())?, a.clone().flatten()?);
+        let ((cells, labelled), flat) =
+            (masks(&positions, most, width, a.len(), backend)?, a.clone().flatten()?);
         let old = cells.select(&flat, backend)?;
         let target = cells.overwrite(&filler(forth.input(1)?, a.dtype(), old.len(), &[])?, &flat, backend)?;
         let labels = labelled.merge(
@@ -231,14 +232,21 @@ impl Tank for RandomReplace {
     fn estimate(&self, back: Back<'_>) -> Result<Values> {
         let (target, positions, backend) = (back.output(0)?, back.output(1)?, back.backend);
         let last = |array: &NDArray| array.shape()[array.rank() - 1];
-        let (cells, labelled) = masks(&positions.values()?, last(positions), last(target), target.len())?;
+        let (cells, labelled) =
+            masks(&positions.values()?, last(positions), last(target), target.len(), backend)?;
         let old = labelled.select(&back.output(2)?.cast(target.dtype())?.flatten()?, backend)?;
         arrays([cells.overwrite(&old, &target.clone().flatten()?, backend)?.reshape(target.shape())?])
     }
 }
 
 /// The cells that were replaced among `len`, and the labels that are in use.
-fn masks(positions: &[i64], most: usize, width: usize, len: usize) -> Result<(Mask, Mask)> {
+fn masks(
+    positions: &[i64],
+    most: usize,
+    width: usize,
+    len: usize,
+    backend: &dyn Backend,
+) -> Result<(Mask, Mask)> {
     let labelled = Mask::from(&simd::map(positions, |position| position >= 0)[..]);
     let (mut cells, mut row, mut is_valid) = (Vec::with_capacity(labelled.count()), 0, true);
     labelled.marked().for_each(|label| {
@@ -249,5 +257,5 @@ fn masks(positions: &[i64], most: usize, width: usize, len: usize) -> Result<(Ma
         cells.push((row * width).wrapping_add(positions[label] as usize));
     });
     ensure(is_valid && cells.is_sorted_by(|a, b| a < b), "the positions must rise within their row")?;
-    Ok((Mask::from_rows(len, &cells)?, labelled))
+    Ok((Mask::from_rows(len, &cells, backend)?, labelled))
 }

@@ -35,7 +35,7 @@ pub enum Statistic {
     Max,
     /// The mean. That of integers is an `f64`.
     Mean,
-    /// The standard deviation, with divisor *n*. That of integers is an `f64`.
+    /// The standard deviation, as of a whole population. That of integers is an `f64`.
     Std,
     /// Whether no number is zero.
     All,
@@ -82,7 +82,8 @@ impl Statistic {
         let is_nan = |value: T| value.partial_cmp(&value).is_none();
         let or_nan = move |chosen: T, value: T| if is_nan(value) { value } else { chosen };
         let least = move |least: T, value: T| or_nan(if value < least { value } else { least }, value);
-        let greatest = move |greatest: T, value: T| or_nan(if value > greatest { value } else { greatest }, value);
+        let greatest =
+            move |greatest: T, value: T| or_nan(if value > greatest { value } else { greatest }, value);
         // These stay in the type of the values, so that vectors need no narrowing.
         let nonzeros = || {
             folding.fold(

@@ -1,9 +1,10 @@
 use documented::{Documented, DocumentedFieldsOpt};
+use pourback_core::memory::mapped;
 use pourback_core::{Backend, DType, NDArray, Order, axis_of, for_each, memory};
 use serde::{Deserialize, Serialize};
 
 use super::difference::last_axis;
-use crate::element_wise::evaluate;
+use crate::kernels::argsort::argsort;
 use crate::value::arrays;
 use crate::{Back, Error, Fidelity, Forth, Operand, Result, Tank, Type, Values, WayBack};
 
@@ -69,7 +70,8 @@ impl Tank for Sort {
         for (start, lane) in (0u64..).step_by(len.max(1)).zip(order.chunks_mut(len.max(1))).skip(1) {
             lane.iter_mut().for_each(|from| *from = start + (from.wrapping_sub(start) & low_bits));
         }
-        let unsorted = lanes.clone().flatten()?.put_rows(bytemuck::cast_slice(&order), order.len())?;
+        let unsorted =
+            lanes.clone().flatten()?.put_rows(bytemuck::cast_slice(&order), order.len(), backend)?;
         arrays([unsorted.reshape(lanes.shape())?.rollaxis(-1, axis)?])
     }
 }
@@ -90,33 +92,34 @@ fn order(flat: &NDArray, len: usize, backend: &dyn Backend) -> Result<Vec<usize>
         return Ok(order);
     }
     let keys = keys(flat, backend)?;
-    let keys = keys.values::<u64>()?;
-    let inner: &dyn Backend = if flat.len() == len { backend } else { &pourback_core::Serial };
+    if flat.len() == len {
+        argsort(&keys, 0, bytemuck::cast_slice_mut(&mut order), backend);
+        return Ok(order);
+    }
     for_each(backend, order.chunks_mut(task).enumerate(), |(index, part)| {
         for (start, lane) in (index * task..).step_by(len).zip(part.chunks_mut(len)) {
-            crate::kernels::argsort::argsort(
-                &keys[start..][..len],
-                start,
-                bytemuck::cast_slice_mut(lane),
-                inner,
-            );
+            argsort(&keys[start..][..len], start, bytemuck::cast_slice_mut(lane), &pourback_core::Serial);
         }
     });
     Ok(order)
 }
 
 /// Unsigned integers that are ordered as the values are to be.
-fn keys(values: &NDArray, backend: &dyn Backend) -> Result<NDArray> {
+fn keys(values: &NDArray, backend: &dyn Backend) -> Result<Vec<u64>> {
     const SIGN: u64 = 1 << 63;
-    evaluate(&[values], backend, |formula, terms| {
-        Ok(match values.dtype() {
-            DType::U64 => Ok(terms[0]),
-            DType::DateTime(_) => formula.map(terms[0], |ticks: i64| (ticks as u64 ^ SIGN).wrapping_sub(1)),
-            dtype if dtype.is_float() => formula.map(terms[0], |value: f64| {
+    Ok(match values.dtype() {
+        DType::U64 => mapped(&values.values()?, backend, |value: u64| value),
+        DType::DateTime(_) => {
+            mapped(&values.values()?, backend, |ticks: i64| (ticks as u64 ^ SIGN).wrapping_sub(1))
+        }
+        dtype if dtype.is_float() => {
+            mapped(&values.cast_on(DType::F64, backend)?.values()?, backend, |value: f64| {
                 let bits = (value + 0.0).to_bits();
                 if value.is_nan() { u64::MAX } else { bits ^ ((bits as i64 >> 63) as u64 | SIGN) }
-            }),
-            _ => formula.map(terms[0], |value: i64| value as u64 ^ SIGN),
-        }?)
-    })
+            })
+        }
+        _ => {
+            mapped(&values.cast_on(DType::I64, backend)?.values()?, backend, |value: i64| value as u64 ^ SIGN)
+        }
+    }?)
 }

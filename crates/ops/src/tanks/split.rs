@@ -1,6 +1,6 @@
-use documented::{Documented, DocumentedFieldsOpt};
 use std::ops::Range;
 
+use documented::{Documented, DocumentedFieldsOpt};
 use pourback_core::{NDArray, axis_of};
 use serde::{Deserialize, Serialize};
 

@@ -1,5 +1,5 @@
 use documented::{Documented, DocumentedFieldsOpt};
-use pourback_core::{Backend, DType, Mask, NDArray, Order, OutOfRange, axis_of, simd};
+use pourback_core::{Backend, DType, Mask, NDArray, OutOfRange, axis_of, simd};
 use serde::{Deserialize, Serialize};
 
 use super::joined;
@@ -20,13 +20,13 @@ pub struct Take {
 }
 
 /// The rows below `len` that are not among `rows`.
-fn unused(rows: &[usize], len: usize) -> Result<Mask> {
-    Ok(!&Mask::from_rows(len, rows)?)
+fn unused(rows: &[usize], len: usize, backend: &dyn Backend) -> Result<Mask> {
+    Ok(!&Mask::from_rows(len, rows, backend)?)
 }
 
 /// Keeps the rows of `a` that are not among `rows`, if there are any.
 pub(super) fn keep_unused(a: &NDArray, rows: &[usize], kept: &mut Kept, backend: &dyn Backend) -> Result<()> {
-    let unused = unused(rows, a.shape()[0])?;
+    let unused = unused(rows, a.shape()[0], backend)?;
     kept.extend((unused.count() > 0).then(|| unused.select(a, backend)).transpose()?);
     Ok(())
 }
@@ -39,9 +39,9 @@ pub(super) fn put_back(
     kept: Option<&NDArray>,
     backend: &dyn Backend,
 ) -> Result<NDArray> {
-    let placed = taken.to_order_on(Order::C, backend)?.put_rows(rows, len)?;
+    let placed = taken.put_rows(rows, len, backend)?;
     Ok(match kept {
-        Some(kept) => unused(rows, len)?.overwrite(kept, &placed, backend)?,
+        Some(kept) => unused(rows, len, backend)?.overwrite(kept, &placed, backend)?,
         None => placed,
     })
 }

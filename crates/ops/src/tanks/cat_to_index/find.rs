@@ -1,0 +1,116 @@
+//! From values to indices.
+
+use std::hint::select_unpredictable;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use pourback_core::{Backend, DType, NDArray, Span, Strings, memory};
+
+use super::CatToIndex;
+use crate::interner::Interner;
+use crate::kernels::lookup::{ABSENT, Lookup};
+use crate::{Error, Result};
+
+/// An index, and whether the value is identical to the entry that the index names.
+type Match = (i64, bool);
+
+#[derive(Debug)]
+pub(super) enum Finder {
+    Strings(Interner, Vec<Match>),
+    Numbers(Lookup),
+}
+
+impl CatToIndex {
+    /// The index of each value, and the rows that match without being identical.
+    pub(super) fn find(&self, cats: &NDArray, backend: &dyn Backend) -> Result<(Vec<i64>, Vec<usize>)> {
+        let finder = self.finder.get_or_init(|| self.build_finder().map(Arc::new));
+        match finder.as_deref().map_err(Error::clone)? {
+            Finder::Numbers(lookup) => self.find_numbers(cats, lookup, backend),
+            Finder::Strings(known, matches) => self.find_strings(&cats.strings()?, known, matches, backend),
+        }
+    }
+
+    fn build_finder(&self) -> Result<Finder> {
+        let repeated = || Error::Parameter("the categories are not distinct".into());
+        if self.categories.dtype() != DType::Str {
+            let lookup = Lookup::new(&self.categories, usize::MAX)?;
+            return if lookup.has_repeats { Err(repeated()) } else { Ok(Finder::Numbers(lookup)) };
+        }
+        let categories = self.categories.strings()?;
+        let own = categories.iter().enumerate().map(|(place, name)| (name, (self.index(place), true)));
+        let aliases = self.aliases.iter().map(|(alias, &place)| (&**alias, (self.index(place), false)));
+        let missing = self.missing.iter().flat_map(|missing| {
+            missing.words.iter().enumerate().map(|(place, word)| (&**word, (missing.index, place == 0)))
+        });
+        let (mut strings, mut matches) = (Interner::default(), Vec::new());
+        for (string, found) in own.chain(aliases).chain(missing) {
+            if strings.intern(string, Span::new(0..string.len())) < matches.len() {
+                return Err(repeated());
+            }
+            matches.push(found);
+        }
+        Ok(Finder::Strings(strings, matches))
+    }
+
+    fn find_strings(
+        &self,
+        cells: &Strings<'_>,
+        known: &Interner,
+        matches: &[Match],
+        backend: &dyn Backend,
+    ) -> Result<(Vec<i64>, Vec<usize>)> {
+        let counted = if self.indices.is_none() { self.categories.len() } else { 0 };
+        let (text, first, inexact) = (cells.text(), self.first, Mutex::new(Vec::new()));
+        let mut indices = memory::zeroed(cells.len())?;
+        memory::in_parts(&mut indices, 1, backend, |start, indices| {
+            let mut rows = Vec::new();
+            for (row, (index, &span)) in (start..).zip(indices.iter_mut().zip(&cells.spans()[start..])) {
+                *index = match known.find(text, span) {
+                    Some(place) if place < counted => first + place as i64,
+                    Some(id) => {
+                        rows.extend((!matches[id].1).then_some(row));
+                        matches[id].0
+                    }
+                    None => {
+                        rows.extend(self.unknown_is_missing().then_some(row));
+                        self.unknown
+                    }
+                };
+            }
+            inexact.lock().unwrap_or_else(PoisonError::into_inner).append(&mut rows);
+        });
+        let mut inexact = inexact.into_inner().unwrap_or_else(PoisonError::into_inner);
+        inexact.sort_unstable();
+        Ok((indices, inexact))
+    }
+
+    fn find_numbers(
+        &self,
+        cats: &NDArray,
+        lookup: &Lookup,
+        backend: &dyn Backend,
+    ) -> Result<(Vec<i64>, Vec<usize>)> {
+        let (first, unknown, keys) =
+            (self.first, self.unknown, cats.cast_on(self.categories.dtype(), backend)?);
+        let indices = match &self.indices {
+            None => lookup.find(&keys, backend, move |place| {
+                select_unpredictable(place == ABSENT, unknown, first.wrapping_add(place))
+            }),
+            Some(own) => {
+                lookup.find(&keys, backend, |place| own.get(place as usize).copied().unwrap_or(unknown))
+            }
+        }?;
+        // Only these have twins: the other zero, and the other NaNs.
+        let has_twin = |&value: &f64| value == 0.0 || value.is_nan();
+        if !cats.dtype().is_float() || !self.categories.cast(DType::F64)?.values()?.iter().any(has_twin) {
+            return Ok((indices, Vec::new()));
+        }
+        let (entries, words) = (self.entries()?.cast(cats.dtype())?.to_words()?, cats.to_words()?);
+        let (entries, words, indices) =
+            (&*entries.values::<i64>()?, words.values::<i64>()?, NDArray::from_vec(indices));
+        let (named, indices) =
+            (self.places(&indices, backend, |place| entries[place])?, indices.into_vec::<i64>()?);
+        let inexact =
+            (0..words.len()).filter(|&row| (indices[row] != unknown) & (named[row] != words[row])).collect();
+        Ok((indices, inexact))
+    }
+}
