@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
-
 use arrow_array::{
     Array, ArrayRef, BooleanArray, Float64Array, OffsetSizeTrait, UInt8Array, new_empty_array,
 };
