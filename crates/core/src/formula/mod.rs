@@ -21,6 +21,8 @@ mod run;
 
 use std::fmt;
 
+use smallvec::SmallVec;
+
 use self::blocks::by_width;
 pub(crate) use self::blocks::{Block, Room, Width, map_into, zip_into};
 pub use self::run::{BLOCK_MULTIPLE, CHUNK, Chunk, Outputs};
@@ -31,8 +33,8 @@ use crate::{DType, Error, Number, Result, Serial, Span, cast, simd};
 pub struct Formula {
     /// In an order in which they can be computed. Each has a register, which holds a block of its values.
     definitions: Vec<Definition>,
-    inputs: Vec<DType>,
-    outputs: Vec<Term>,
+    inputs: SmallVec<[DType; 8]>,
+    outputs: SmallVec<[Term; 2]>,
 }
 
 /// An input of a [`Formula`], or something that it computes.

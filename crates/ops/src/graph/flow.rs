@@ -7,10 +7,8 @@ use smallvec::SmallVec;
 
 use super::plan::Variable;
 use super::program::{Action, Pass};
-use super::{Planned, Side, Step, TubeId, plug};
+use super::{Few, Planned, Side, Step, TubeId, plug};
 use crate::{Back, Error, Kept, Result, Role, Tank, Value, Values, corrections};
-
-type Few<T> = SmallVec<[T; 4]>;
 
 pub(super) struct Flow<'a> {
     graph: &'a Planned,
@@ -58,7 +56,7 @@ impl<'a> Flow<'a> {
     pub fn run(&mut self, pass: Pass) -> Result<()> {
         for stage in &self.graph.program(pass)?.stages {
             if stage.sweep.as_ref().and_then(|sweep| sweep.run(self)).is_none() {
-                stage.tasks.iter().try_for_each(|task| self.perform(task.action))?;
+                stage.actions.iter().try_for_each(|&action| self.perform(action))?;
             }
             stage.frees.iter().for_each(|variable| self.values[variable.index()] = None);
         }

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::flow::Flow;
 use super::plan::Variable;
 use super::program::{Action, Task};
-use super::{Planned, Step, TubeId};
+use super::{Few, Planned, Step, TubeId};
 use crate::corrections::{self, Corrector, Form, Recorder};
 use crate::element_wise::restored;
 use crate::{ElementWise, Error, Extent, Inverse, Result, Role, Tank};
@@ -19,10 +19,10 @@ const MOST_TASKS: usize = 32;
 pub(super) struct Sweep {
     formula: Formula,
     /// Each with whether it must have the shape of the whole sweep, and not merely broadcast to that.
-    inputs: Vec<(Variable, bool)>,
-    outputs: Vec<Variable>,
+    inputs: Few<(Variable, bool)>,
+    outputs: Few<Variable>,
     /// The steps whose estimates are among the tasks. They must have kept nothing.
-    estimates: Vec<usize>,
+    estimates: Few<usize>,
     /// The steps whose corrections are recorded, and for each an estimate and the truth.
     records: Vec<usize>,
     pairs: Vec<[Term; 2]>,
@@ -176,9 +176,9 @@ impl Sweep {
     }
 
     /// The inputs, if each task would give a result of the same shape.
-    fn inputs<'f>(&self, flow: &'f Flow<'_>) -> Option<SmallVec<[&'f NDArray; 4]>> {
+    fn inputs<'f>(&self, flow: &'f Flow<'_>) -> Option<Few<&'f NDArray>> {
         let arrays = self.inputs.iter().map(|&(variable, _)| flow.get(variable).ok()?.array().ok());
-        let arrays: SmallVec<[_; 4]> = arrays.collect::<Option<_>>()?;
+        let arrays: Few<_> = arrays.collect::<Option<_>>()?;
         let shape = arrays[self.inputs.iter().position(|input| input.1)?].shape();
         let fits = |(array, &(_, must_be_whole)): (&&NDArray, &(_, bool))| {
             array.rank() <= shape.len()

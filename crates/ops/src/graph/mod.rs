@@ -29,6 +29,10 @@ pub use self::tube::Tube;
 use self::wiring::{Side, Source, TubeId, Wiring};
 use crate::{Operand, Result, Tank, Type, Value, WayBack};
 
+/// A short list that lies within its owner. A wide table runs thousands of graphs in turn, so each pointer that is
+/// followed misses the cache.
+type Few<T> = smallvec::SmallVec<[T; 4]>;
+
 /// Tanks wired together, with a plan for the way back. Build one with a [`GraphBuilder`].
 ///
 /// Inputs go into *funnels* and outputs come from *taps*. Clones are cheap, and runs share no state.

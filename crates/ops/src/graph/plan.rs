@@ -5,7 +5,7 @@
 use std::collections::BTreeSet;
 
 use super::wiring::Node;
-use super::{Side, TubeId, Wiring};
+use super::{Few, Side, TubeId, Wiring};
 use crate::{Fidelity, Role, Value, WayBack};
 
 /// A tube's value on the way back.
@@ -21,9 +21,9 @@ pub(super) enum Step {
     /// Nothing restores this tube, so the residual holds its value.
     Load(TubeId),
     /// Estimates each plugged tap, unless it is already known.
-    Plugs(Vec<Option<Variable>>),
+    Plugs(Few<Option<Variable>>),
     /// Runs a node's estimate from `outputs`. It sets each restored slot, unless that is already known.
-    Estimate { node: usize, outputs: Vec<Variable>, sets: Vec<Option<Variable>> },
+    Estimate { node: usize, outputs: Few<Variable>, sets: Few<Option<Variable>> },
     /// Makes an estimated tube exact.
     Correct(TubeId),
 }

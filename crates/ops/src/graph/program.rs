@@ -2,7 +2,7 @@
 
 use super::fuse::Sweep;
 use super::plan::{Variable, inputs_with};
-use super::{Planned, Side, Step, TubeId};
+use super::{Few, Planned, Side, Step, TubeId};
 use crate::corrections::Form;
 use crate::{Result, Role};
 
@@ -52,11 +52,11 @@ pub(super) struct Task {
 /// Tasks that run together.
 #[derive(Debug)]
 pub(super) struct Stage {
-    pub tasks: Vec<Task>,
+    pub actions: Few<Action>,
     /// The same work in one pass, for inputs that allow it.
-    pub sweep: Option<Sweep>,
+    pub sweep: Option<Box<Sweep>>,
     /// What nothing later reads.
-    pub frees: Vec<Variable>,
+    pub frees: Few<Variable>,
 }
 
 #[derive(Debug)]
@@ -93,10 +93,11 @@ impl Program {
             end += joined.max(1);
             let (tasks, is_used_later) =
                 (&tasks[start..end], |variable: Variable| last_use[variable.index()] >= end);
-            let sweep = (joined > 0).then(|| Sweep::new(graph, tasks, is_used_later)).transpose()?;
+            let sweep =
+                (joined > 0).then(|| Sweep::new(graph, tasks, is_used_later).map(Box::new)).transpose()?;
             let used = tasks.iter().flat_map(|task| task.reads.iter().chain(&task.writes)).copied();
             stages.push(Stage {
-                tasks: tasks.to_vec(),
+                actions: tasks.iter().map(|task| task.action).collect(),
                 sweep,
                 frees: used.filter(|&used| !is_used_later(used)).collect(),
             });

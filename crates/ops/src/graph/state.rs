@@ -5,7 +5,7 @@ use pourback_core::MAX_RANK;
 
 use super::input::adapt;
 use super::wiring::{End, Node};
-use super::{GraphBuilder, Input, Plug, Side, Source, TubeId, Wiring};
+use super::{Few, GraphBuilder, Input, Plug, Side, Source, TubeId, Wiring};
 use crate::error::ensure;
 use crate::{AnyTank, Error, MAX_PORTS, Registry, Result, Tank, Type, Value};
 
@@ -126,7 +126,7 @@ impl State {
     pub fn node(&mut self, name: Option<String>, tank: AnyTank) -> Node {
         let name = name.unwrap_or_else(|| self.default_name(tank.name()));
         self.node_names.insert(name.clone());
-        Node { name, ports: tank.ports(), tank, inputs: Vec::new(), outputs: Vec::new() }
+        Node { name, ports: tank.ports(), tank, inputs: Few::new(), outputs: Few::new() }
     }
 
     /// Checks a node, gives it its tubes, and pours it if its inputs are known.
@@ -157,7 +157,7 @@ impl State {
             let outputs = self.wiring.evaluate(&node, &inputs)?;
             node.outputs.iter().zip(outputs).for_each(|(tube, value)| self.values[tube.0] = Some(value));
         }
-        let outputs = node.outputs.clone();
+        let outputs = node.outputs.to_vec();
         self.wiring.nodes.push(node);
         Ok(outputs)
     }

@@ -1,9 +1,8 @@
 //! Which tube feeds which slot, and the names of both.
 
 use pourback_core::{Auto, Backend};
-use smallvec::SmallVec;
 
-use super::Plug;
+use super::{Few, Plug};
 use crate::{AnyTank, Error, Forth, Kept, Operand, Ports, Result, Role, Tank, Type, Value, Values};
 
 /// A funnel, a constant or a tank's output, by its place in [`Wiring::tubes`].
@@ -36,8 +35,8 @@ pub(super) struct Node {
     pub name: String,
     pub tank: AnyTank,
     pub ports: Ports,
-    pub inputs: Vec<TubeId>,
-    pub outputs: Vec<TubeId>,
+    pub inputs: Few<TubeId>,
+    pub outputs: Few<TubeId>,
 }
 
 /// A funnel or a tap.
@@ -139,7 +138,7 @@ impl Wiring {
         roles: &[Role],
         backend: &dyn Backend,
     ) -> Result<(Values, Kept)> {
-        let input_types: SmallVec<[_; 4]> = node.inputs.iter().map(|&tube| self.ty(tube)).collect();
+        let input_types: Few<_> = node.inputs.iter().map(|&tube| self.ty(tube)).collect();
         let mut kept = Kept::new();
         let outputs =
             node.tank.forward(Forth { inputs, input_types: &input_types, roles, kept: &mut kept, backend });

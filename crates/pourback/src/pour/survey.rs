@@ -184,7 +184,7 @@ impl<'a> Surveyor<'a> {
 /// A block should stay near the caches, but each column needs enough rows to repay its setup.
 fn block_bytes(head: &Head) -> usize {
     const WANTED_ROWS: usize = 4096;
-    const LEAST_COLUMN_BYTES: usize = 2048;
+    const LEAST_COLUMN_BYTES: usize = 4096;
     let usual = (head.record_bytes * WANTED_ROWS).clamp(512 << 10, 1 << 20);
     (head.names.len() * LEAST_COLUMN_BYTES).clamp(usual, 16 << 20)
 }
