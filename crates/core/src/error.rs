@@ -17,7 +17,7 @@ pub enum Error {
     Unsupported(DType),
     #[error("{0} and {1} have no common type")]
     NoCommonType(DType, DType),
-    #[error("unknown dtype {0:?}")]
+    #[error("unknown dtype {0:?}: the dtypes are {names}", names = DType::ALL.map(DType::name).join(", "))]
     UnknownDType(String),
     #[error("{0} cannot be cast to {1}")]
     Cast(DType, DType),

@@ -91,9 +91,10 @@ fn from_items(dtype: DType, items: &[Item<'_>]) -> Option<NDArray> {
         (&Item::Signed(value), true) => float(value as f64),
         (&Item::Unsigned(value), true) => float(value as f64),
         (&Item::Float(value), true) => float(value),
-        (Item::Text(bits), true) => {
-            u64::from_str_radix(bits.strip_prefix("0x")?, 16).ok().map(u64::cast_signed)
-        }
+        (Item::Text(text), true) => match text.strip_prefix("0x") {
+            Some(bits) => u64::from_str_radix(bits, 16).ok().map(u64::cast_signed),
+            None => float(text.parse().ok().filter(|value: &f64| !value.is_finite())?),
+        },
         _ => None,
     };
     let words = NDArray::from_vec(items.iter().map(word).collect::<Option<_>>()?);

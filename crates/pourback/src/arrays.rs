@@ -22,11 +22,11 @@ pub(crate) fn format_of<'r>(
             .find(name)
             .ok_or_else(|| Error::usage(format!("{flag} {name:?} is none of the formats: {}", known()))),
         None => usual.ok_or_else(|| {
-            let is_table = path
-                .extension()
-                .is_some_and(|end| ["csv", "tsv"].iter().any(|table| end.eq_ignore_ascii_case(table)));
-            let tables =
-                if is_table { ". Tables go through `pourback pour` and `pourback pump`" } else { "" };
+            let tables = if names_a_table(path) {
+                ". Tables go through `pourback pour` and `pourback pump`"
+            } else {
+                ""
+            };
             Error::usage(format!(
                 "its name says no format of arrays. Give {flag} with one of: {}{tables}",
                 known()
@@ -34,6 +34,10 @@ pub(crate) fn format_of<'r>(
             .at(path)
         }),
     }
+}
+
+pub(crate) fn names_a_table(path: &Path) -> bool {
+    path.extension().is_some_and(|end| ["csv", "tsv"].iter().any(|table| end.eq_ignore_ascii_case(table)))
 }
 
 /// Lists the arrays of a file, and gives its format.

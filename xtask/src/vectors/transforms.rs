@@ -21,7 +21,7 @@ pub fn of(op: &str, case: &Case) -> Result<Option<Box<dyn Transform>>> {
         Some(other) => bail!("unknown norm_mode {other:?}"),
     };
     let per_column = case.options.get("norm_axis").map_or(op == "cat_transform", |axis| *axis == 0);
-    let (norm, usual) = (if per_column { norm.per_column() } else { norm }, Clock::default());
+    let (norm, usual) = (if per_column { norm.per_column() } else { norm.overall() }, Clock::default());
     let clock = Clock {
         zero: option("zero_datetime").map_or(Ok(usual.zero), instant)?,
         period: (

@@ -18,6 +18,15 @@ impl Graph {
     ) -> Result<Self> {
         let (first, second) = (&self.0.wiring, &second.0.wiring);
         ensure(first.name != second.name, "graphs need different names to be combined")?;
+        // A function looks for values in the name spaces around its own, where those of a nameless graph would be.
+        let is_exposed = |own: &Wiring, other: &Wiring| {
+            let mut plugs = own.funnels.iter().chain(&own.taps).flat_map(|end| &end.plug);
+            other.name.is_empty() && plugs.any(|plug| plug.function_name().is_some())
+        };
+        ensure(
+            !is_exposed(first, second) && !is_exposed(second, first),
+            "a graph that is plugged with functions can only be combined with one that has a name",
+        )?;
         let mut state = super::GraphBuilder::new(name).0.into_inner();
         let (mut joined_taps, mut fed) = (vec![false; first.taps.len()], vec![None; second.funnels.len()]);
         let tubes = state.copy(first, &vec![None; first.funnels.len()])?;

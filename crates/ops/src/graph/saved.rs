@@ -11,6 +11,7 @@ use super::state::State;
 use super::wiring::End;
 use super::{Graph, Plug, Side, TubeId, Wiring};
 use crate::json::read;
+use crate::tanks::TubeList;
 use crate::{Error, Registry, Result, Type, Value};
 
 /// Stands for every tank's estimate and for the rules that plan the way back.
@@ -137,6 +138,16 @@ impl Loader {
     }
 
     fn connect(&mut self, input: &RawValue) -> Result<TubeId> {
+        let items = input
+            .get()
+            .starts_with('[')
+            .then(|| serde_json::from_str::<Vec<&RawValue>>(input.get()))
+            .transpose()?;
+        if let Some(items) = items.filter(|items| items.iter().any(|item| item.get().starts_with('"'))) {
+            let mut list = self.state.node(None, TubeList { num: items.len() }.into());
+            list.inputs = items.into_iter().map(|item| self.connect(item)).collect::<Result<_>>()?;
+            return Ok(self.state.insert(list)?[0]);
+        }
         match Input::read(input)? {
             Input::Constant(value) => self.state.constant(value.into_owned()),
             Input::Name(name) => self.tubes.get(&name).copied().ok_or_else(|| {

@@ -8,8 +8,8 @@ use crate::{ElementWise, Error, Fidelity, Inverse, Operand, Result, WayBack};
 
 /// Converts numbers or datetimes to another type, as NumPy's `astype` does.
 ///
-/// A float becomes an integer by truncation, and a narrower float by rounding to the nearest, ties to even. The
-/// estimate converts back, and rounds where it goes to integers.
+/// A float becomes an integer by truncation, saturating where NumPy leaves the result undefined, and a narrower
+/// float by rounding to the nearest, ties to even. The estimate converts back, and rounds where it goes to integers.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize, Documented, DocumentedFieldsOpt)]
 #[serde(deny_unknown_fields)]
 pub struct Cast {

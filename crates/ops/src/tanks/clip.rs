@@ -14,15 +14,36 @@ use crate::{ElementWise, Inverse, Result};
 #[serde(deny_unknown_fields)]
 pub struct Clip {
     /// The least output, if there is one.
-    min: Option<f64>,
+    min: Option<Bound>,
     /// The greatest output, if there is one.
-    max: Option<f64>,
+    max: Option<Bound>,
+}
+
+/// An integer stays one, since `f64` would round it beyond 2<sup>53</sup>.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+#[serde(untagged, expecting = "expected a number")]
+enum Bound {
+    Signed(i64),
+    Unsigned(u64),
+    Float(f64),
+}
+
+impl Bound {
+    /// The bound as a float, and as an integer that `round` chooses.
+    fn both(self, round: fn(f64) -> f64) -> (f64, i128) {
+        match self {
+            Self::Signed(bound) => (bound as f64, bound.into()),
+            Self::Unsigned(bound) => (bound as f64, bound.into()),
+            Self::Float(bound) => (bound, round(bound) as i128),
+        }
+    }
 }
 
 impl Clip {
     /// A range from `min` to `max`. An infinity leaves its side open.
     pub fn between(min: f64, max: f64) -> Self {
-        Self { min: (min != f64::NEG_INFINITY).then_some(min), max: (max != f64::INFINITY).then_some(max) }
+        let bound = |bound: f64, open: f64| (bound != open).then_some(Bound::Float(bound));
+        Self { min: bound(min, f64::NEG_INFINITY), max: bound(max, f64::INFINITY) }
     }
 
     /// Limits an array, outside any graph.
@@ -39,11 +60,18 @@ impl ElementWise for Clip {
     fn formula(&self, formula: &mut Formula, inputs: &[Term]) -> Result<Term> {
         let dtype =
             require(inputs[0], "a", "integers or floats", |dtype| dtype.is_integer() || dtype.is_float())?;
-        let (min, max) = (self.min.unwrap_or(f64::NEG_INFINITY), self.max.unwrap_or(f64::INFINITY));
-        let (min, max) = if dtype.is_integer() { (min.ceil(), max.floor()) } else { (min, max) };
-        let is_finite = self.min.into_iter().chain(self.max).all(f64::is_finite);
-        ensure(is_finite && min <= max, "the bounds must be finite, with a value between them")?;
-        dispatch!(number, dtype, T => limit::<T>(formula, inputs[0], min.cast(), max.cast()))
+        let (min, least) = self.min.map_or((f64::NEG_INFINITY, i128::MIN), |min| min.both(f64::ceil));
+        let (max, most) = self.max.map_or((f64::INFINITY, i128::MAX), |max| max.both(f64::floor));
+        let is_finite = (self.min.is_none() || min.is_finite()) && (self.max.is_none() || max.is_finite());
+        let has_room = if dtype.is_float() { min <= max } else { least <= most };
+        ensure(is_finite && has_room, "the bounds must be finite, with a value between them")?;
+        match dtype.is_float() {
+            true => dispatch!(float, dtype, T => limit::<T>(formula, inputs[0], min.cast(), max.cast())),
+            false => dispatch!(integer, dtype, T => {
+                let [least, most] = [least, most].map(|bound| bound.clamp(T::MIN.into(), T::MAX.into()) as T);
+                limit(formula, inputs[0], least, most)
+            }),
+        }
     }
 
     fn inverse(&self, formula: &mut Formula, known: Inverse<'_>) -> Result<Term> {

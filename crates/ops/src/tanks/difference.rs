@@ -1,6 +1,6 @@
 use documented::{Documented, DocumentedFieldsOpt};
 use pourback_core::formula::Formula;
-use pourback_core::{DType, NDArray, Number, Order, axis_of, dispatch, memory};
+use pourback_core::{DType, NAT, NDArray, Number, Order, axis_of, dispatch, memory};
 use serde::{Deserialize, Serialize};
 
 use super::{Arithmetic, Axes};
@@ -8,9 +8,10 @@ use crate::corrections::{self, Nans, Recorder, Word};
 use crate::value::arrays;
 use crate::{Back, Error, Fidelity, Forth, Operand, Result, Tank, Type, Values, WayBack};
 
-/// Each element less the one before it along an axis, which gets one shorter. Datetimes give `i64` ticks.
+/// Each element less the one before it along an axis, which gets one shorter. Datetimes give `i64` ticks,
+/// or beside a NaT its own ticks, which are the least `i64`.
 ///
-/// The first elements are kept, and for floats each sum that does not give the next element back. Without them,
+/// The first elements are kept, and so is each sum that does not give the next element back. Without them,
 /// the estimate is the running sum from 0.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize, Documented, DocumentedFieldsOpt)]
 #[serde(deny_unknown_fields)]
@@ -50,10 +51,20 @@ impl Tank for Difference {
         let (len, first) = (a.shape()[axis], a.shape()[axis].min(1));
         let mut formula = Formula::default();
         let (before, after) = (formula.input(a.dtype()), formula.input(a.dtype()));
-        let step = Arithmetic::Sub.apply(&mut formula, after, before)?;
+        let (step, check) = if forth.input(0)?.dtype() == a.dtype() {
+            let step = Arithmetic::Sub.apply(&mut formula, after, before)?;
+            (
+                step,
+                a.dtype()
+                    .is_float()
+                    .then(|| Arithmetic::Add.apply(&mut formula, before, step))
+                    .transpose()?,
+            )
+        } else {
+            let step = formula.zip(after, before, unless_nat(i64::wrapping_sub))?;
+            (step, Some(formula.zip(before, step, unless_nat(i64::wrapping_add))?))
+        };
         formula.output(step);
-        let check =
-            a.dtype().is_float().then(|| Arithmetic::Add.apply(&mut formula, before, step)).transpose()?;
         let pairs = check.map(|estimate| [estimate, after]);
         let inputs = [&a.slice_axis(axis, 0..len - first)?, &a.slice_axis(axis, first..len)?];
         let (mut outputs, chunks) = formula.run_with(&inputs, forth.backend, &|chunk| {
@@ -80,13 +91,14 @@ impl Tank for Difference {
         let sums = Sums { first, steps, axis, fixes, back };
         let flat = match dtype {
             DType::F16 => {
-                sums.floats::<pourback_core::f16, i16>(|a, b| (a.cast::<f32>() + b.cast::<f32>()).cast())
+                sums.corrected::<pourback_core::f16, i16>(|a, b| (a.cast::<f32>() + b.cast::<f32>()).cast())
             }
             DType::BF16 => {
-                sums.floats::<pourback_core::bf16, i16>(|a, b| (a.cast::<f32>() + b.cast::<f32>()).cast())
+                sums.corrected::<pourback_core::bf16, i16>(|a, b| (a.cast::<f32>() + b.cast::<f32>()).cast())
             }
-            DType::F32 => sums.floats::<f32, i32>(|a, b| a + b),
-            DType::F64 => sums.floats::<f64, i64>(|a, b| a + b),
+            DType::F32 => sums.corrected::<f32, i32>(|a, b| a + b),
+            DType::F64 => sums.corrected::<f64, i64>(|a, b| a + b),
+            DType::DateTime(_) => sums.corrected::<i64, i64>(unless_nat(i64::wrapping_add)),
             _ => {
                 dispatch!(integer, dtype.stored_as(), T => sums.run::<T>(|_, before, step| before.wrapping_add(step)))
             }
@@ -94,6 +106,10 @@ impl Tank for Difference {
         shape[axis] += sums.steps.shape()[axis];
         arrays([flat.reshape(&shape)?.reinterpret(dtype)?])
     }
+}
+
+fn unless_nat(f: impl Fn(i64, i64) -> i64) -> impl Fn(i64, i64) -> i64 {
+    move |a, b| if (a == NAT) | (b == NAT) { NAT } else { f(a, b) }
 }
 
 /// Running sums along an axis.
@@ -106,7 +122,7 @@ struct Sums<'a> {
 }
 
 impl Sums<'_> {
-    fn floats<T: Number + bytemuck::Pod, W: Word + Number>(
+    fn corrected<T: Number + bytemuck::Pod, W: Word + Number>(
         &self,
         add: impl Fn(T, T) -> T + Sync,
     ) -> Result<NDArray> {

@@ -1,5 +1,5 @@
 use documented::Documented;
-use pourback_core::{DType, Mask, NDArray};
+use pourback_core::{DType, Mask, NAT, NDArray};
 
 use super::{as_rows, filler, joined, require_like, zero};
 use crate::value::arrays;
@@ -74,7 +74,8 @@ impl Tank for Remove {
 /// Overwrites the elements of `a` where `mask` is true. The mask covers the leading axes, and `replace_with` is
 /// cast to the type of `a` and broadcast to what the mask selects.
 ///
-/// The mask passes through, and the overwritten values are kept. Without them, the estimate is the output.
+/// The mask passes through, and the overwritten values are kept. Without them, the estimate has NaN or NaT
+/// there, or for other types what the output has.
 #[derive(Debug, Clone, Copy, Default, Documented)]
 pub struct Replace;
 
@@ -114,9 +115,18 @@ impl Tank for Replace {
 
     fn estimate(&self, back: Back<'_>) -> Result<Values> {
         let target = back.output(0)?;
-        let Some(old) = back.kept(0) else { return arrays([target.clone()]) };
+        let known = match (back.kept, target.dtype()) {
+            (Some([old, ..]), _) => old.clone(),
+            (None, DType::DateTime(unit)) => NDArray::from_ticks(vec![NAT], unit),
+            (None, dtype) if dtype.is_float() => NDArray::from([f64::NAN]).cast(dtype)?,
+            _ => return arrays([target.clone()]),
+        };
         let (rows, hits) = masked_rows(target, back.passed(1)?)?;
-        arrays([hits.overwrite(old, &rows, back.backend)?.reshape(target.shape())?])
+        let old = match back.kept {
+            Some(_) => known,
+            None => filler(&known, target.dtype(), hits.count(), &rows.shape()[1..])?,
+        };
+        arrays([hits.overwrite(&old, &rows, back.backend)?.reshape(target.shape())?])
     }
 }
 

@@ -18,9 +18,22 @@ pub struct Reduce {
     // It is saved as the tank's name.
     #[serde(skip)]
     statistic: Statistic,
-    /// A list of axes. The default, none, means all of them.
-    #[serde(default)]
+    /// An axis, or a list of them. The default, none, means all.
+    #[serde(default, deserialize_with = "one_or_more")]
     axis: Vec<isize>,
+}
+
+fn one_or_more<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Vec<isize>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged, expecting = "expected an axis, or a list of axes")]
+    enum Given {
+        One(isize),
+        More(Vec<isize>),
+    }
+    Ok(match Given::deserialize(deserializer)? {
+        Given::One(axis) => vec![axis],
+        Given::More(axes) => axes,
+    })
 }
 
 /// What a [`Reduce`] computes.

@@ -36,6 +36,9 @@ impl Split {
                 (1..pieces).map(|piece| piece * (extent / pieces)).collect()
             }
             Cuts::At(_) => return Err(Error::Parameter("the cut points must not decrease".into())),
+            Cuts::Equal(pieces) if pieces > MAX_PORTS => {
+                return Err(Error::Parameter("a value has at most 100,000 parts".into()));
+            }
             Cuts::Equal(pieces) => {
                 return Err(Error::Parameter(format!(
                     "an extent of {extent} does not split in {pieces} equal pieces"

@@ -32,9 +32,9 @@ impl Cat {
         }
     }
 
-    /// The same with [`Norm::mean_std`], usually [per column](Norm::per_column), which is also for each category.
+    /// The same with [`Norm::mean_std`], for each column and category unless it is [overall](Norm::overall).
     pub fn normalised(self, norm: Norm) -> Self {
-        Self { norm, ..self }
+        Self { norm: Norm { per_column: norm.per_column.or(Some(true)), ..norm }, ..self }
     }
 
     fn fit(&self) -> Result<Fitted> {
@@ -44,7 +44,7 @@ impl Cat {
             "one-hots are from 0 to 1 already, so min_max is not for categories",
         )?;
         let (all, cells) = (self.counts.iter().sum(), self.rows * self.counts.len() as u64);
-        let statistics = match self.norm.per_column {
+        let statistics = match self.norm.is_per_column() {
             true => self.counts.iter().map(|&count| Statistics::of_flags(count, self.rows)).collect(),
             false => vec![Statistics::of_flags(all, cells)],
         };

@@ -18,6 +18,7 @@ pub struct Fourier {
     intake: Intake,
     clock: Clock,
     end: (i64, TimeUnit),
+    frequencies: usize,
     top: usize,
     count: u64,
     /// For each frequency *k*, the sum of amplitude · exp(−2πi*kt*).
@@ -31,9 +32,10 @@ impl Fourier {
             intake: Intake::new(name),
             clock,
             end,
+            frequencies,
             top: frequencies,
             count: 0,
-            sums: vec![[0.0; 2]; frequencies],
+            sums: Vec::new(),
         }
     }
 
@@ -73,6 +75,7 @@ impl Transform for Fourier {
     fn update(&mut self, batch: &Value) -> Result<()> {
         let [times, amplitudes] = self.intake.read(batch, |batch| {
             let ([times, amplitudes], window) = Self::parts(self.clock, self.end, batch)?;
+            ensure(self.frequencies <= 1_000_000, "there are at most a million frequencies")?;
             amplitudes.ty()?.require("amps", "numbers", DType::is_number)?;
             Ok([array(self.clock.numbers(times) / window)?, array(amplitudes.cast(DType::F64))?])
         })?;
@@ -83,6 +86,7 @@ impl Transform for Fourier {
             .zip(&*amplitudes)
             .filter(|(time, amplitude)| time.is_finite() && amplitude.is_finite())
             .collect();
+        self.sums.resize(self.frequencies, [0.0; 2]);
         let sum = |k: usize| {
             let add = |[re, im]: [f64; 2], &(time, amplitude): &(&f64, &f64)| {
                 let (sin, cos) = libm::sincos(TAU * (k as f64 * time).fract());
@@ -100,7 +104,7 @@ impl Transform for Fourier {
     }
 
     fn wire(&self, array: Tube<'_>) -> Result<()> {
-        ensure(self.top <= self.sums.len(), "there are fewer frequencies than top ones")?;
+        ensure(self.top <= self.frequencies, "there are fewer frequencies than top ones")?;
         let strongest = NDArray::from_vec(self.spectrum()?[..self.top].iter().map(|&(k, _)| k).collect());
         let (builder, ([times, amplitudes], window)) =
             (array.builder(), Self::parts(self.clock, self.end, array)?);

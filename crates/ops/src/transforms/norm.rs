@@ -9,29 +9,39 @@ use crate::{Error, Result, Tube};
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Norm {
     pub(super) scale: Scale,
-    pub(super) per_column: bool,
+    /// `None` leaves it to the transform.
+    pub(super) per_column: Option<bool>,
 }
 
 impl Default for Norm {
     fn default() -> Self {
-        Self { scale: Scale::None, per_column: false }
+        Self { scale: Scale::None, per_column: None }
     }
 }
 
 impl Norm {
-    /// `(x - mean) / std` over all cells, with divisor *n*. A `std` of 0 is taken as 1.
+    /// `(x - mean) / std`, with divisor *n*. A `std` of 0 is taken as 1.
     pub fn mean_std() -> Self {
-        Self { scale: Scale::Standard, per_column: false }
+        Self { scale: Scale::Standard, per_column: None }
     }
 
-    /// `(x - min) / (max - min)` over all cells, unclipped. If they are equal, `max` is taken as `min + 1`.
+    /// `(x - min) / (max - min)`, unclipped. If they are equal, `max` is taken as `min + 1`.
     pub fn min_max() -> Self {
-        Self { scale: Scale::MinMax, per_column: false }
+        Self { scale: Scale::MinMax, per_column: None }
     }
 
-    /// The same with statistics of its own for each column.
+    /// The same with statistics of its own for each column, which is the default for categories.
     pub fn per_column(self) -> Self {
-        Self { per_column: true, ..self }
+        Self { per_column: Some(true), ..self }
+    }
+
+    /// The same with one set of statistics for all cells, which is the default for numbers and datetimes.
+    pub fn overall(self) -> Self {
+        Self { per_column: Some(false), ..self }
+    }
+
+    pub(super) fn is_per_column(self) -> bool {
+        self.per_column == Some(true)
     }
 
     /// The moments of the finite cells of each column of a matrix, or of all.
@@ -39,15 +49,16 @@ impl Norm {
         /// About so many cells are measured at a time, while they are in the cache.
         const BLOCK: usize = 1 << 15;
         let (rows, width) = (matrix.shape()[0], matrix.shape()[1]);
-        let (groups, step) = (if self.per_column { width } else { 1 }, (BLOCK / width.max(1)).max(256));
+        let (groups, step) = (if self.is_per_column() { width } else { 1 }, (BLOCK / width.max(1)).max(256));
         let mut total = vec![Moments::default(); groups];
         if self.scale == Scale::None || matrix.is_empty() {
             return Ok(total);
         }
         let block = |start: usize| {
             let block = matrix.slice_axis(0, start..rows.min(start + step))?.cast(DType::F64)?;
-            let mut values =
-                if self.per_column { block.transpose() } else { block }.copy(Order::C)?.into_vec::<f64>()?;
+            let mut values = if self.is_per_column() { block.transpose() } else { block }
+                .copy(Order::C)?
+                .into_vec::<f64>()?;
             values.iter_mut().for_each(|value| *value = if value.is_finite() { *value } else { f64::NAN });
             Ok::<Vec<_>, Error>(values.chunks(values.len() / groups).map(Moments::of).collect())
         };
@@ -63,7 +74,7 @@ impl Norm {
             max: if own.max == own.min { own.min + 1.0 } else { own.max },
             ..own
         };
-        let shape = if self.per_column { shape.into() } else { Vec::new() };
+        let shape = if self.is_per_column() { shape.into() } else { Vec::new() };
         Fitted { scale: self.scale, statistics: statistics.into_iter().map(spread_out).collect(), shape }
     }
 

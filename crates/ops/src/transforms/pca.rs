@@ -10,7 +10,7 @@ use crate::{Error, Result, Tube, Type, Value};
 
 /// Principal components, as a [`Linear`] tank. The tap `components` has them from the greatest variance down.
 ///
-/// Rows with a cell that is not finite are left out of the fit. Variances have divisor *n*.
+/// Rows with a cell that is not finite are left out of the fit, and give no finite component. Variances have divisor *n*.
 #[derive(Debug, Clone)]
 pub struct Pca {
     intake: Intake,
@@ -51,6 +51,15 @@ impl Scatter {
         Ok(Self { count: count as f64, mean, products: DMatrix::from_vec(width, width, products) })
     }
 
+    /// The standard deviation along an axis, unless it is only the rounding of the columns that the axis mixes.
+    fn spread_along(&self, axis: &[f64]) -> Option<f64> {
+        let dot = |column: &[f64]| column.iter().zip(axis).map(|(a, b)| a * b).sum::<f64>();
+        let squares = dot(&Vec::from_iter(self.products.as_slice().chunks(axis.len()).map(dot)));
+        let reach: f64 =
+            axis.iter().zip(&self.products.diagonal()).map(|(part, own)| part.abs() * own.sqrt()).sum();
+        (squares > reach * reach * axis.len() as f64 * f64::EPSILON).then(|| (squares / self.count).sqrt())
+    }
+
     fn merge(&mut self, other: Self) {
         if other.count > 0.0 {
             let (distance, share) = (other.mean - &self.mean, other.count / (self.count + other.count));
@@ -80,15 +89,12 @@ impl Pca {
 
     /// The tank that gives the components.
     pub fn tank(&self) -> Result<Linear> {
-        let (variances, axes) = self.axes()?;
-        // Below this, a variance is only rounding.
-        let noise = variances[0] * axes.nrows() as f64 * f64::EPSILON;
+        let (_, axes) = self.axes()?;
         let (mut matrix, mut inverse) = (axes.clone(), axes.transpose());
-        for (axis, &variance) in
-            variances.iter().enumerate().filter(|&(_, &variance)| self.whiten && variance > noise)
-        {
-            matrix.column_mut(axis).unscale_mut(variance.sqrt());
-            inverse.row_mut(axis).scale_mut(variance.sqrt());
+        for axis in (0..axes.ncols()).filter(|_| self.whiten) {
+            let spread = self.scatter.spread_along(axes.column(axis).as_slice()).unwrap_or(1.0);
+            matrix.column_mut(axis).unscale_mut(spread);
+            inverse.row_mut(axis).scale_mut(spread);
         }
         Linear::with_inverse(&to_array(&matrix)?, &to_array(&inverse)?)?.centered_on(&self.mean())
     }

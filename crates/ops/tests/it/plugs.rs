@@ -76,3 +76,19 @@ fn a_plugged_tap_is_left_out_and_pump_is_exact_whatever_the_plug_gives() -> Resu
     }
     Ok(())
 }
+
+#[test]
+fn a_function_never_reads_the_graph_that_it_was_combined_with() -> Result<()> {
+    let product = |name| {
+        let builder = GraphBuilder::new(name);
+        let [x, k] = ["x", "k"].map(|name| builder.funnel(name, Type::vector(DType::F64)));
+        (x * k).tap("y");
+        builder.build()
+    };
+    let square = product("b")?.plug_funnel("k", Plug::function("same", |known| known.get("x").cloned()))?;
+    let refusal = product("")?.combine(&square, [("y", "x")], "c").unwrap_err();
+    assert!(refusal.to_string().contains("one that has a name"), "{refusal}");
+    let combined = product("a")?.combine(&square, [("y", "x")], "c")?;
+    assert!(combined.pour([NDArray::from([1.0]), NDArray::from([2.0])]).is_err());
+    Ok(())
+}

@@ -54,3 +54,17 @@ fn a_faulty_graph_is_refused_with_the_cause() {
     let errors = faults.map(|(right, wrong)| load(&TYPED.replace(right, wrong)).unwrap_err().to_string());
     insta::assert_snapshot!(errors.join("\n"));
 }
+
+#[test]
+fn a_typed_graph_may_have_lists_of_tubes_single_axes_and_infinities() -> Result<()> {
+    let graph = load(
+        r#"{"version": 1, "funnels": [["x", {"dtype": "f64", "shape": [null]}]], "nodes": [
+          {"name": "all", "tank": "concatenate", "inputs": [["x", {"dtype": "f64", "shape": [1], "data": ["-inf"]}]]},
+          {"tank": {"min": {"axis": 0}}, "inputs": ["all"]}]}"#,
+    )?;
+    assert_eq!(
+        crate::round_trip(&graph, &[NDArray::from([1.0])]).taps[0],
+        NDArray::scalar(f64::NEG_INFINITY).into()
+    );
+    Ok(())
+}

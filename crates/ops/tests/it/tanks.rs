@@ -385,3 +385,17 @@ fn one_hots_decode_from_scores() -> Result<()> {
     assert_eq!(graph.decode(scores)?, [NDArray::from([1i32, 2, -1]).into()]);
     Ok(())
 }
+
+#[test]
+fn a_difference_beside_nat_is_nat() {
+    let times = NDArray::from_ticks(vec![5, NAT, -7, 3], TimeUnit::Second);
+    assert_eq!(target(Difference { axis: 0 }, &[times]), NDArray::from([NAT, NAT, 10]));
+}
+
+#[test]
+fn integer_bounds_are_not_rounded() -> Result<()> {
+    const LONG: i64 = 1_700_000_000_000_000_001;
+    let clip: Clip = serde_json::from_str(&format!(r#"{{"min": -0.5, "max": {LONG}}}"#))?;
+    assert_eq!(target(clip, &[NDArray::from([-3, LONG, LONG + 1])]), NDArray::from([0, LONG, LONG]));
+    Ok(())
+}

@@ -93,10 +93,7 @@ fn transforms_are_exact_on_awkward_and_empty_batches() -> Result<()> {
 #[test]
 fn nan_can_be_a_category() -> Result<()> {
     let batch = NDArray::from([-f64::NAN, 1.0, f64::NAN, 7.0]);
-    let cat = fit(
-        Cat::new("cat", NDArray::from([1.0, f64::NAN])).normalised(Norm::mean_std().per_column()),
-        &[&batch],
-    );
+    let cat = fit(Cat::new("cat", NDArray::from([1.0, f64::NAN])).normalised(Norm::mean_std()), &[&batch]);
     assert_eq!(fitted(&cat, "mean"), NDArray::from([[0.25, 0.5]]));
     assert_eq!(round_trip(&cat.graph()?, &[batch]).taps["indices"], NDArray::from([[1i64], [0], [1], [-1]]));
     Ok(())
@@ -190,9 +187,34 @@ fn mistakes_name_the_transform() {
         refusal(Box::new(Cat::new("cat", NDArray::from([1.0, 1.0]))), numbers()),
         refusal(Box::new(Cat::new("cat", NDArray::from([1.0])).normalised(Norm::min_max())), numbers()),
         refusal(Box::new(Pca::new("pca").with_components(3)), numbers()),
+        refusal(
+            Box::new(Fourier::new("waves", Clock::default(), (8, TimeUnit::Day), usize::MAX)),
+            Value::list([days(&[1]), NDArray::from([1.0])]),
+        ),
         refusal(Box::new(Dataset::new("set").with(num(), ["mass"])), table()),
         refusal(Box::new(Dataset::new("set").with(num(), ["weight"])), table()),
         refusal(Box::new(Dataset::new("set").with(num(), [0]).with(num(), [1])), numbers()),
     ];
     insta::assert_snapshot!(errors.map(|error| error.to_string()).join("\n"));
+}
+
+#[test]
+fn what_is_marked_as_missing_decodes_as_missing() -> Result<()> {
+    let (numbers, dates) = (NDArray::from([1.0, f64::NAN]), days(&[NAT, 4]));
+    let graphs = [
+        fit(Num::new("n"), &[&numbers]).graph()?,
+        fit(DateTime::new("d", Clock::default()), &[&dates]).graph()?,
+    ];
+    for (graph, batch) in graphs.iter().zip([numbers, dates]) {
+        assert_eq!(graph.decode(graph.pour(&batch)?.taps)?["array"], batch);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_small_column_beside_a_huge_one_is_whitened_too() -> Result<()> {
+    let x = NDArray::from([[1e8, 0.0], [-1e8, 0.0], [1e8, 1.0], [-1e8, 1.0]]);
+    let poured = round_trip(&fit(Pca::new("pca").whitened(), &[&x]).graph()?, &[&x]);
+    assert_close(&poured.taps["components"], &[1.0, -1.0, -1.0, -1.0, 1.0, 1.0, -1.0, 1.0], 1e-12);
+    Ok(())
 }

@@ -94,6 +94,12 @@ impl RunFolder {
         formats: &Registry,
         backend: &dyn Backend,
     ) -> Result<Converted> {
+        if arrays::names_a_table(output) {
+            return Err(crate::Error::usage(
+                "a run gives back arrays, and no table. Name a file such as inputs.npz",
+            )
+            .at(output));
+        }
         let format = arrays::format_of(
             formats,
             None,
