@@ -32,7 +32,10 @@ JOBS = {
     "make_finite": ("np.nan_to_num(x), np.isnan(x)", "np.where(nowhere, np.nan, x)"),
     "difference": ("np.diff(x)", "x.cumsum(1)"),
     "linear": ("(x - row) @ matrix", "x @ matrix + row"),
-    "phase_decomp": ("p = np.outer(column, row); turns = np.floor(p); p - turns", "(x[:, 3] + y[:, 3]) / 0.7"),
+    "phase_decomp": (
+        "p = np.outer(column, row); turns = np.floor(p); p - turns",
+        "(x[:, 3] + y[:, 3]) / 0.7",
+    ),
     "datetime_to_num": ("(dates - epoch) / day", "epoch + (positive * 86400e6).round().astype('m8[us]')"),
     "decimal_to_float": ("whole / 100", "(positive * 100).round().astype(np.int64)"),
     "equals": ("x == y", None),
@@ -50,7 +53,10 @@ JOBS = {
     "isin": ("np.isin(codes, few)", None),
     "multi_isin": ("np.where(selector == 0, np.isin(codes, few), np.isin(codes, few[:3]))", None),
     "cat_to_index": ("known = hundred; " + LOOK_UP.format("codes"), "hundred.take(codes, mode='clip')"),
-    "cat_to_index of strings": ("known = words; " + LOOK_UP.format("cells"), "words.take(codes, mode='clip')"),
+    "cat_to_index of strings": (
+        "known = words; " + LOOK_UP.format("cells"),
+        "words.take(codes, mode='clip')",
+    ),
     "multi_cat_to_index": (
         "for key in 0, 1: known = hundred; own = codes[selector == key]; " + LOOK_UP.format("own"),
         "np.where(selector == 0, hundred.take(codes, mode='clip'), hundred.take(codes, mode='clip'))",
@@ -106,7 +112,10 @@ def inputs(rows: int, width: int) -> dict[str, Any]:
     flat, mask, picks = x.ravel(), rng.random(shape) < 0.1, rng.integers(0, rows, rows)
     codes, lengths = rng.integers(0, 110, shape), rng.integers(0, width + 1, rows)
     used, hot = np.arange(width) < lengths[:, None], rng.integers(0, width, rows)
-    words, days = np.array([f"word {code}" for code in range(110)]), rng.integers(0, 20_000, x.size).astype("M8[D]")
+    words, days = (
+        np.array([f"word {code}" for code in range(110)]),
+        rng.integers(0, 20_000, x.size).astype("M8[D]"),
+    )
     return {
         "rng": rng,
         "rows": rows,
@@ -164,12 +173,14 @@ if __name__ == "__main__":
     np.full(2**30, 1, np.uint8)  # A virtual machine lends pages slowly at first.
     # Once glibc has freed a block this large it reuses smaller ones, as it does in the benchmark in Rust.
     np.ones(2**21)
-    times = {}
+    times: dict[str, float] = {}
     for rows, width in (2, 4), (320, 32), (31_250, 32):
         names = inputs(rows, width)
         for job, statements in JOBS.items():
             name = f"{job} @ {rows * width}"
             if len(sys.argv) == 1 or any(wanted in name for wanted in sys.argv[1:]):
                 ways = zip(["pour", "pump"], statements, strict=True)
-                times |= {f"{way} {name}": best(statement, names, 1e-2) for way, statement in ways if statement}
+                times |= {
+                    f"{way} {name}": best(statement, names, 1e-2) for way, statement in ways if statement
+                }
     print(json.dumps(times))

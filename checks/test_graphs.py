@@ -8,12 +8,23 @@ import pytest
 
 from conftest import NUMBERS, assert_same, noise, run, saved
 
-NAMES = dict(zip(NUMBERS, "bool i8 i16 i32 i64 u8 u16 u32 u64 f16 f32 f64".split(), strict=True))
+NAMES = dict(
+    zip(
+        NUMBERS,
+        ["bool", "i8", "i16", "i32", "i64", "u8", "u16", "u32", "u64", "f16", "f32", "f64"],
+        strict=True,
+    )
+)
 
 
 def poured(tanks, **arrays):
     """The output of each tank, after checking that the inputs come back."""
-    types = [[name, {"dtype": NAMES[own], "shape": [None] * array.ndim}] for name, array in arrays.items() for own in NUMBERS if array.dtype == own]
+    types = [
+        [name, {"dtype": NAMES[own], "shape": [None] * array.ndim}]
+        for name, array in arrays.items()
+        for own in NUMBERS
+        if array.dtype == own
+    ]
     nodes = [{"name": f"n{at}", "tank": tank, "inputs": inputs} for at, (tank, inputs) in enumerate(tanks)]
     graph = {"version": 1, "funnels": types, "nodes": nodes, "taps": [[node["name"]] * 2 for node in nodes]}
     Path("graph.json").write_text(json.dumps(graph))
@@ -34,7 +45,14 @@ def test_arithmetic_and_comparisons_promote_and_round_alike(first):
         a, b = noise(first, (40, 7)), noise(second, (9,))[2:]
         b = np.where(b == 0, np.ones_like(b), b)
         div = np.true_divide if np.result_type(a, b).kind == "f" else np.floor_divide
-        theirs = {"add": np.add, "sub": np.subtract, "mul": np.multiply, "div": div, "less": np.less, "equals": np.equal}
+        theirs = {
+            "add": np.add,
+            "sub": np.subtract,
+            "mul": np.multiply,
+            "div": div,
+            "less": np.less,
+            "equals": np.equal,
+        }
         outputs = poured([(name, ["a", "b"]) for name in theirs], a=a, b=b)
         for ours, function in zip(outputs, theirs.values(), strict=True):
             assert_equal(ours, function(a, b))
