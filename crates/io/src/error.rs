@@ -27,6 +27,9 @@ pub enum Error {
     #[error("line {line}: the record is over the limit of {} MiB", MAX_RECORD_BYTES >> 20)]
     RecordTooLong { line: u64 },
 
+    #[error("the table is damaged or not supported ({0})")]
+    Table(String),
+
     #[error("not a pourback container")]
     NotAContainer,
     #[error("its format is version {0}, which needs a newer pourback")]

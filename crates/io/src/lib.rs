@@ -33,7 +33,7 @@
 //! # Tables
 //!
 //! [`csv`] keeps a file's exact layout, and never interprets a cell. A [`container`] holds [`pack`]ed arrays
-//! with checksums.
+//! with checksums. [`text`] undoes compression and encodings, and `arrow::table` gives Parquet and Arrow files as [`Series`].
 //!
 //! ```
 //! use pourback_core::SharedText;
@@ -70,7 +70,9 @@ pub mod pack;
 mod pieces;
 mod rows;
 pub mod safetensors;
+mod series;
 mod source;
+pub mod text;
 pub mod tfrecord;
 
 pub use adapt::{Adapted, Note};
@@ -78,6 +80,7 @@ pub use contents::{Contents, Entry, Labels, MISSING_SUFFIX, ROW_SPLITS_SUFFIX};
 pub use error::{Error, Lacking, Result, first_names};
 pub use format::{Abilities, Format, Registry, Sink};
 pub use lazy::{ByteOrder, LazyArray};
+pub use series::{Extras, Series};
 pub use source::Source;
 
 /// The 64-bit XXH3 hash that guards stored data.

@@ -173,7 +173,7 @@ impl Tensor {
 }
 
 /// The values of a dictionary in its place, and a column of nothing but nulls as floats.
-fn plain(array: ArrayRef) -> Result<ArrayRef, Refusal> {
+pub(super) fn plain(array: ArrayRef) -> Result<ArrayRef, Refusal> {
     if array.len() > MOST_FREE_VALUES.max(8 * array.get_buffer_memory_size()) {
         return Err(format!("it claims {} values, and has no bytes for them", array.len()).into());
     }
@@ -213,12 +213,13 @@ fn bytes<'a>(strings: impl Iterator<Item = Option<&'a [u8]>>) -> (Vec<usize>, Ar
     (strings.iter().map(|string| string.len()).collect(), Arc::new(UInt8Array::from(strings.concat())))
 }
 
+pub(super) fn shared<T: Number + ArrowNativeType>(array: &ArrayRef) -> NDArray {
+    let data = array.to_data();
+    NDArray::from_owner(ScalarBuffer::<T>::new(data.buffers()[0].clone(), data.offset(), data.len()))
+}
+
 /// A column without nulls or lists, as a vector. Numbers are not copied.
-fn values(array: &ArrayRef) -> Result<NDArray, Refusal> {
-    fn shared<T: Number + ArrowNativeType>(array: &ArrayRef) -> NDArray {
-        let data = array.to_data();
-        NDArray::from_owner(ScalarBuffer::<T>::new(data.buffers()[0].clone(), data.offset(), data.len()))
-    }
+pub(super) fn values(array: &ArrayRef) -> Result<NDArray, Refusal> {
     let without_zone = match array.data_type() {
         DataType::Boolean => return Ok(NDArray::from_vec(array.as_boolean().values().iter().collect())),
         DataType::Utf8 => return Ok(NDArray::from_strs(array.as_string::<i32>().iter().flatten())?),

@@ -7,6 +7,7 @@ mod from_columns;
 mod ipc;
 mod parquet;
 mod schema;
+pub mod table;
 mod to_columns;
 
 use std::fmt::Display;

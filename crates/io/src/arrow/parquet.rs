@@ -222,7 +222,7 @@ fn read_part(
 }
 
 /// Takes a failure of the sink out of its wrapping.
-fn parquet_error(error: ParquetError) -> Error {
+pub(super) fn parquet_error(error: ParquetError) -> Error {
     match error {
         ParquetError::External(cause) => cause.downcast().map_or_else(std::io::Error::other, |io| *io).into(),
         other => write_error(other.into()),

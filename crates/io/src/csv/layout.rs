@@ -91,6 +91,58 @@ impl Layout {
         }
     }
 
+    /// The layout of some rows, with no lines between them.
+    pub fn take(&self, rows: &[usize]) -> Result<Self> {
+        let own = |(column, quoting): &(u32, NDArray)| {
+            Ok((*column, if quoting.len() == 1 { quoting.clone() } else { quoting.take_rows(rows)? }))
+        };
+        let quoting = self.quoting.iter().map(own).collect::<Result<_>>()?;
+        Self { line_ends: self.line_ends.take_rows(rows)?, quoting, ..self.clone() }.without_asides()
+    }
+
+    /// The same with no lines between the rows.
+    pub fn without_asides(self) -> Result<Self> {
+        Ok(Self {
+            aside_rows: self.aside_rows.slice_axis(0, 0..0)?,
+            asides: self.asides.slice_axis(0, 0..0)?,
+            ..self
+        })
+    }
+
+    /// Gives a line end to each row that has none, but for the one that is to come `last` in its file.
+    pub fn end_lines(&mut self, line_end: LineEnd, last: Option<usize>) -> Result<()> {
+        for (row, own) in self.line_ends.values_mut::<u8>()?.iter_mut().enumerate() {
+            if *own == LineEnd::None as u8 && Some(row) != last {
+                *own = line_end as u8;
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds the quotes that new `cells` need, which are to stand in the given `rows` of a column.
+    pub fn requote(
+        &mut self,
+        column: usize,
+        rows: impl Iterator<Item = usize>,
+        cells: &NDArray,
+        dialect: Dialect,
+        is_only_column: bool,
+    ) -> Result<()> {
+        let old = self
+            .quoting
+            .iter()
+            .position(|(own, _)| *own as usize == column)
+            .map(|place| self.quoting.remove(place).1);
+        let mut all =
+            old.map_or(Ok(vec![UNQUOTED; self.rows()]), |old| old.broadcast_to(&[self.rows()])?.into_vec())?;
+        for (row, needed) in rows.zip(quoting::minimal(&cells.strings()?, dialect, is_only_column)) {
+            all[row] = all[row].max(needed);
+        }
+        self.set_quoting(column, all);
+        self.quoting.sort_by_key(|&(column, _)| column);
+        Ok(())
+    }
+
     /// The number of rows.
     pub fn rows(&self) -> usize {
         self.line_ends.len()

@@ -4,7 +4,7 @@
 
 mod header;
 
-use std::io::Write;
+use std::io::{Seek, Write};
 use std::ops::Range;
 
 use pourback_core::{Backend, CodeUnit, DType, Encoding, NDArray, Order, Serial};
@@ -187,6 +187,34 @@ impl<W: Write> Writer<W> {
     fn check(&self, fits: bool) -> Result<()> {
         let wrong = || pourback_core::Error::WrongLength { len: self.written, shape: self.shape.clone() };
         if fits { Ok(()) } else { Err(wrong().into()) }
+    }
+}
+
+/// As [`Writer`], for an array of one or two axes whose number of rows is known only at the end.
+#[derive(Debug)]
+pub struct Appender<W> {
+    writer: Writer<W>,
+}
+
+impl<W: Write + Seek> Appender<W> {
+    /// Writes a header, which is as long for any number of rows. Without a `width` the array is a vector.
+    pub fn new(sink: W, dtype: DType, width: Option<usize>) -> Result<Self> {
+        Ok(Self { writer: Writer::new(sink, dtype, &Vec::from_iter([0].into_iter().chain(width)))? })
+    }
+
+    /// Appends rows.
+    pub fn write(&mut self, rows: &NDArray) -> Result<()> {
+        self.writer.shape[0] += rows.shape().first().unwrap_or(&1);
+        self.writer.write(rows)
+    }
+
+    /// Writes the header again, and gives the number of rows.
+    pub fn finish(self) -> Result<usize> {
+        let (dtype, shape) = (self.writer.dtype, self.writer.shape.clone());
+        let mut sink = self.writer.finish()?;
+        sink.rewind()?;
+        Writer::new(sink, dtype, &shape)?.sink.flush()?;
+        Ok(shape[0])
     }
 }
 
