@@ -31,6 +31,7 @@ pub(crate) fn entries() -> Vec<Entry> {
         }),
         member(Exponential::Log, alone),
         member(Exponential::Exp, alone),
+        member(Exponential::SignedLog, alone),
         with_parameters("cast", |a| {
             Ok((
                 Cast::to(if a.dtype().is_number() { DType::F32 } else { DType::DateTime(TimeUnit::Year) }),
@@ -39,6 +40,9 @@ pub(crate) fn entries() -> Vec<Entry> {
         }),
         with_parameters("clip", |a| Ok((Clip::between(0.0, 4.0), values([a])))),
         with_parameters("bucketize", |a| Ok((Bucketize::new([0.0, 2.0, 4.0]), values([a])))),
+        with_parameters("quantile", |a| {
+            Ok((Quantile { quantiles: vec![0.0, 1.0, 1.0, 3.0, 7.0] }, values([a])))
+        }),
         plain(MakeFinite, alone),
         with_parameters("difference", |a| Ok((Difference { axis: -1 }, values([a])))),
         with_parameters("linear", |a| {
@@ -52,6 +56,7 @@ pub(crate) fn entries() -> Vec<Entry> {
                 [0.5, 2.0].map(|by| NDArray::from_shape_vec(mirror(by), &[width, width], Order::C));
             Ok((Linear::with_inverse(&matrix?, &inverse?)?, values([a])))
         }),
+        plain(Calendar, alone),
         plain(PhaseDecomp, |a| Ok(values([a, &NDArray::from([0.25, 1.5])]))),
         with_parameters("datetime_to_num", |a| {
             let in_months = matches!(a.dtype(), DType::DateTime(unit) if unit.length().is_none());

@@ -52,7 +52,7 @@ pub use contract::{Back, Fidelity, Forth, Kept, MAX_PORTS, Operand, Ports, Role,
 pub use custom::Custom;
 pub use element_wise::{ElementWise, Inverse};
 pub use error::{Error, Result};
-pub use graph::{Ends, Feed, Graph, GraphBuilder, Input, Key, Known, Plug, Poured, Tube};
+pub use graph::{Ends, Feed, Graph, GraphBuilder, Holding, Input, Key, Known, Plug, Poured, Tube};
 pub use registry::{Entry, Example, Registry};
 pub use tank::{AnyTank, Tank};
 pub use types::{Extent, Type};

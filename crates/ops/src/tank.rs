@@ -71,11 +71,11 @@ macro_rules! tanks {
 tanks! {
     #[enum_dispatch(Tank)] Custom;
     plain:
-        Arithmetic, Compare, DoNothing, EffectiveLength, Exponential, Flatten, IsIn, IsMissing, LogicalNot,
+        Arithmetic, Calendar, Compare, DoNothing, EffectiveLength, Exponential, Flatten, IsIn, IsMissing, LogicalNot,
         MakeFinite, PackWithRowMap, PhaseDecomp, Remove, Replace, Shape, Twin;
     with parameters:
         BroadcastTo, Bucketize, Cast, CatToIndex, Clip, CloneMany, Concatenate, DatetimeToNum, DecimalToFloat,
         Difference, DimSize, GetItem, IterDict, IterList, Linear, MergeEqual, MultiCatToIndex, MultiIsIn, OneHot,
-        Pack, Pad, ParseDatetime, ParseNumber, Partition, PartitionByIndex, PrintVal, RandomChoice, RandomReplace,
+        Pack, Pad, ParseDatetime, ParseNumber, Partition, PartitionByIndex, PrintVal, Quantile, RandomChoice, RandomReplace,
         Reduce, Reshape, RollAxis, Sort, Split, Take, Tile, Transpose, TubeList;
 }

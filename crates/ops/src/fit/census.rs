@@ -2,9 +2,11 @@
 
 use pourback_core::NDArray;
 
-use super::{Kind, Options, Reading, Remark, Survey};
+use super::{Column, Kind, Options, Reading, Remark};
+use crate::AnyTank;
 use crate::Result;
-use crate::spelling::{DateEvidence, DateOrder, DecimalMark, NumberEvidence, words};
+use crate::spelling::{DateEvidence, DateOrder, DecimalMark, MissingWords, NumberEvidence, words};
+use crate::tanks::{ParseDatetime, ParseNumber};
 
 /// What one cell looks like.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -49,41 +51,80 @@ impl Conventions {
     }
 
     /// Lets the columns that leave no doubt settle it for the others.
-    pub fn agreed_by(self, surveys: &[Survey]) -> Self {
+    pub fn agreed_by<'a>(self, columns: impl Iterator<Item = &'a Census> + Clone) -> Self {
         fn agreed<T: PartialEq>(mut proofs: impl Iterator<Item = T>) -> Option<T> {
             proofs.next().filter(|first| proofs.all(|other| other == *first))
         }
-        let censuses = surveys.iter().map(|survey| &survey.census);
-        let marks = censuses.clone().filter_map(|census| {
+        let marks = columns.clone().filter_map(|census| {
             census.numbers.proven_mark().filter(|&mark| census.is_mostly(census.numbers.quantities(mark)))
         });
-        let orders = censuses.filter_map(|census| {
+        let orders = columns.filter_map(|census| {
             census.dates.proven_order().filter(|&order| census.is_mostly(census.dates.dates(order)))
         });
         Self { agreed_mark: agreed(marks), agreed_order: agreed(orders), ..self }
     }
+
+    /// How to read new `cells` of a fitted column, and what had to be assumed for that.
+    ///
+    /// The cells decide if they can, and then the fit, if it has seen cells that were written like them.
+    pub fn settle(&self, column: &Column, cells: &Census) -> (Reading, Option<Remark>) {
+        match column.graph.nodes().next() {
+            Some((_, AnyTank::ParseNumber(ParseNumber { usual, .. }))) => {
+                let (own, numbers) = (usual.mark(), &cells.numbers);
+                let proven = numbers
+                    .proven_mark()
+                    .filter(|&mark| mark == own || cells.is_mostly(numbers.quantities(mark)));
+                let shows_other = numbers.two_way[own.other() as usize] > 0 && !usual.has_groups();
+                let (mark, is_assumed) = match self.mark.or(proven) {
+                    Some(mark) => (mark, false),
+                    None if shows_other && numbers.proven_mark().is_none() => cells.mark(self),
+                    None => (own, false),
+                };
+                (Reading::Number(mark), is_assumed.then_some(Remark::AssumedMark(mark)))
+            }
+            Some((_, AnyTank::ParseDatetime(ParseDatetime { order, unit, usual, .. }))) => {
+                let (order, is_assumed) = match cells.order(self) {
+                    (_, true) if usual.order().is_some() => (*order, false),
+                    _ if self.order.is_none()
+                        && cells.dates.dates(*order) == cells.dates.dates(order.other())
+                        && cells.dates.two_way == 0 =>
+                    {
+                        (*order, false)
+                    }
+                    found => found,
+                };
+                (Reading::Datetime(order, *unit), is_assumed.then_some(Remark::AssumedOrder(order)))
+            }
+            _ => (Reading::Text, None),
+        }
+    }
 }
 
-/// How many cells there are of each class.
+/// How many of a column's cells there are of each [`Class`], and what they say about how they are written.
 #[derive(Debug, Clone, Default)]
-pub(super) struct Census {
-    pub cells: u64,
-    pub missing: u64,
+pub struct Census {
+    pub(super) cells: u64,
+    pub(super) missing: u64,
     markers: u64,
-    pub numbers: NumberEvidence,
-    pub dates: DateEvidence,
+    pub(super) numbers: NumberEvidence,
+    pub(super) dates: DateEvidence,
+    pub(super) na: MissingWords,
 }
 
 impl Census {
+    pub(super) fn new(na: &MissingWords) -> Self {
+        Self { na: na.clone(), ..Self::default() }
+    }
+
     /// Counts `count` copies of `cell`.
     #[inline]
-    pub fn add(&mut self, cell: &str, count: u64) -> Class {
+    pub(super) fn add(&mut self, cell: &str, count: u64) -> Class {
         self.cells += count;
-        if is_plainly_other(cell.as_bytes()) {
+        if self.na.is_empty() && is_plainly_other(cell.as_bytes()) {
             return Class::Other;
         }
         let word = cell.trim();
-        if words::is_missing(word) {
+        if self.na.contains(word) {
             self.missing += count;
             Class::Missing
         } else if words::is_marker(word) {
@@ -101,6 +142,17 @@ impl Census {
         }
     }
 
+    /// Whether two readings give the same values for these cells.
+    pub fn is_indifferent(&self, a: Reading, b: Reading) -> bool {
+        match a {
+            Reading::Number(_) => {
+                a == b || self.numbers.marked.iter().chain(&self.numbers.two_way).all(|&count| count == 0)
+            }
+            _ => a == b || (self.dates.two_way == 0 && self.dates.proven_order().is_none()),
+        }
+    }
+
+    /// Adds that of other cells.
     pub fn merge(&mut self, other: &Self) {
         self.cells += other.cells;
         self.missing += other.missing;
@@ -121,7 +173,7 @@ impl Census {
     }
 
     /// The kind of over two in three values, if they are numbers or dates.
-    pub fn near_miss(&self, conventions: &Conventions) -> Option<Remark> {
+    pub(super) fn near_miss(&self, conventions: &Conventions) -> Option<Remark> {
         let numbers = (Kind::Number, self.numbers.quantities(self.mark(conventions).0));
         let dates = (Kind::Datetime, self.dates.dates(self.order(conventions).0));
         let (kind, fitting) =
@@ -131,7 +183,7 @@ impl Census {
     }
 
     /// The decimal mark, and whether it is a guess that changes some value.
-    pub fn mark(&self, conventions: &Conventions) -> (DecimalMark, bool) {
+    pub(super) fn mark(&self, conventions: &Conventions) -> (DecimalMark, bool) {
         let [points, commas] = self.numbers.two_way;
         let (has_commas, has_semicolons) =
             (conventions.delimiter == Some(b','), conventions.delimiter == Some(b';'));
@@ -149,7 +201,7 @@ impl Census {
     }
 
     /// The order of day and month, and whether it is a guess that changes some value.
-    pub fn order(&self, conventions: &Conventions) -> (DateOrder, bool) {
+    pub(super) fn order(&self, conventions: &Conventions) -> (DateOrder, bool) {
         match (conventions.order.or(self.dates.proven_order()), conventions.agreed_order) {
             (Some(order), _) => (order, false),
             _ if self.dates.two_way == 0 => (DateOrder::DayFirst, false),
@@ -160,7 +212,7 @@ impl Census {
         }
     }
 
-    pub fn reading(&self, options: &Options, conventions: &Conventions) -> Reading {
+    pub(super) fn reading(&self, options: &Options, conventions: &Conventions) -> Reading {
         self.reading_if(options, conventions, |fitting| self.is_mostly(fitting))
     }
 
@@ -187,7 +239,7 @@ impl Reading {
         const SAMPLE: usize = 32;
         let cells = cells.strings()?;
         let stride = cells.len() / SAMPLE + 1;
-        let mut census = Census::default();
+        let mut census = Census::new(&options.na);
         // Each round takes a cell from every part of the block. Sparse or doubtful columns need more rounds.
         for round in 0..stride {
             for row in (round..cells.len()).step_by(stride) {

@@ -4,21 +4,22 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::Reading;
-use crate::Graph;
+use super::pouring::Shortcuts;
 use crate::spelling::{DateOrder, DecimalMark};
+use crate::tanks::CatToIndex;
+use crate::{AnyTank, Graph};
 
 /// What a column holds.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Kind {
-    /// Quantities. Its graph has the taps `numbers` and `missing`.
+    /// Quantities.
     Number,
-    /// Values from a set. Its graph has the tap `categories`.
+    /// Values from a set.
     Category,
-    /// Dates, with or without a time. Taps as for a number.
+    /// Dates, with or without a time.
     Datetime,
-    /// Yes or no. Taps as for a number.
+    /// Yes or no.
     Boolean,
     /// Prose. It is *carried*: its graph has no taps, so the residual holds it.
     Text,
@@ -50,6 +51,9 @@ pub struct Column {
     pub name: String,
     /// What it holds.
     pub kind: Kind,
+    /// Why it has that kind, or is carried, in a few words.
+    #[serde(default)]
+    pub reason: String,
     /// Of a number or a boolean, or of a datetime in seconds since 1970.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub statistics: Option<Statistics>,
@@ -62,8 +66,83 @@ pub struct Column {
     /// The size of an embedding for a category: one more than its greatest id.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cardinality: Option<usize>,
-    /// From a vector of cells to the taps that [`Kind`] lists.
+    /// The name of each class of a target.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub classes: Vec<String>,
+    /// From a vector of cells to the taps that [`Form`] lists.
     pub graph: Graph,
+    #[serde(skip)]
+    pub(super) shortcuts: Shortcuts,
+}
+
+/// What a column's graph gives.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Form {
+    /// Nothing, so the residual holds the column.
+    Carried,
+    /// The vectors `numbers` and `missing`, and perhaps matrices such as `numbers/calendar`.
+    Numbers,
+    /// The matrices `numbers` and `missing`, with a column for each category.
+    OneHots,
+    /// The vector `categories`.
+    Ids,
+    /// The vector `target` of `f32`.
+    Regression,
+    /// The vector `target` of `i64`.
+    Classes,
+}
+
+impl Column {
+    pub(super) fn new(kind: Kind, reason: &str, graph: Graph) -> Self {
+        let (name, classes, shortcuts) = Default::default();
+        Self {
+            name,
+            kind,
+            reason: reason.into(),
+            statistics: None,
+            range: None,
+            distinct: None,
+            cardinality: None,
+            classes,
+            graph,
+            shortcuts,
+        }
+    }
+
+    /// A column that a fit does not know, and that is carried as text.
+    pub fn extra(name: &str) -> crate::Result<Self> {
+        Ok(Self::new(Kind::Text, "not in the fit", super::graphs::carried()?).named(name))
+    }
+
+    /// The same under another name.
+    pub fn named(self, name: &str) -> Self {
+        Self { name: name.into(), ..self }
+    }
+
+    pub(super) fn measured(self, statistics: Statistics, range: [f64; 2]) -> Self {
+        Self { statistics: Some(statistics), range: Some(range), ..self }
+    }
+
+    /// What its graph gives.
+    pub fn form(&self) -> Form {
+        match self.graph.taps().next() {
+            None => Form::Carried,
+            Some(("categories", _)) => Form::Ids,
+            Some(("target", _)) if matches!(self.kind, Kind::Number | Kind::Datetime) => Form::Regression,
+            Some(("target", _)) => Form::Classes,
+            Some(_) if self.kind == Kind::Category => Form::OneHots,
+            Some(_) => Form::Numbers,
+        }
+    }
+
+    /// The tank that looks its cells up, if they are words.
+    pub fn lookup(&self) -> Option<&CatToIndex> {
+        if let Some((_, AnyTank::CatToIndex(lookup))) = self.graph.nodes().next() {
+            Some(lookup)
+        } else {
+            None
+        }
+    }
 }
 
 /// A summary of the finite values of a column.
@@ -92,25 +171,14 @@ impl Statistics {
 pub struct Fitted {
     /// The fit itself.
     pub column: Column,
-    /// How the graph reads cells.
-    pub reading: Reading,
-    /// The cells that the tensors do not show as they are.
-    pub counts: Counts,
     /// What a person should know.
     pub remarks: Vec<Remark>,
 }
 
-/// Numbers of cells.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct Counts {
-    /// Cells without a usable value, including the next two.
-    pub missing: u64,
-    /// Infinite numbers.
-    pub infinite: u64,
-    /// Cells that do not fit the column's kind.
-    pub unreadable: u64,
-    /// Categories too rare for an id of their own.
-    pub unseen: u64,
+impl From<Column> for Fitted {
+    fn from(column: Column) -> Self {
+        Self { column, remarks: Vec::new() }
+    }
 }
 
 /// A choice made in fitting, or an oddity found.
@@ -118,8 +186,6 @@ pub struct Counts {
 pub enum Remark {
     /// No cell has a value.
     Empty,
-    /// One of the cells that do not fit the column's kind.
-    Unreadable(String),
     /// Most cells fit another kind, but too many do not.
     Mostly {
         /// That kind.

@@ -2,6 +2,7 @@ use pourback_core::DType;
 use serde::{Deserialize, Serialize};
 
 use super::Kind;
+use crate::spelling::MissingWords;
 
 /// How numbers and datetimes are scaled. A spread of zero divides by 1.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -12,13 +13,35 @@ pub enum Scale {
     Standard,
     /// From 0 at the least value to 1 at the greatest.
     MinMax,
+    /// To a median of 0 and a distance of 1 between the quartiles.
+    Robust,
+    /// To the rank, from 0 to 1.
+    Quantile,
+    /// By `sign(x) ln(1 + |x|)`, and then as [`Standard`](Self::Standard).
+    Log,
     /// Not at all. A datetime is then seconds since 1970 in UTC.
     None,
 }
 
+/// What a column is for.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Purpose {
+    /// It is a feature, unless its kind is one that is carried.
+    #[default]
+    Usual,
+    /// It is a feature even if its values nearly all differ.
+    Feature,
+    /// It is to be predicted.
+    Target,
+    /// It goes into the residual.
+    Carried,
+}
+
 /// How one column is fitted.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone)]
 pub struct Options {
+    /// What it is for.
+    pub purpose: Purpose,
     /// The kind, in place of the guess.
     pub kind: Option<Kind>,
     /// The scaling of a number or datetime.
@@ -29,6 +52,16 @@ pub struct Options {
     pub exact: bool,
     /// How many of the commonest categories get an id of their own.
     pub max_categories: usize,
+    /// How often a category must come to get one.
+    pub min_frequency: u64,
+    /// Whether a missing number is NaN, and not 0.
+    pub nan: bool,
+    /// Whether a category of up to 100 values is a number for each.
+    pub one_hot: bool,
+    /// Whether a datetime also gives the features of a [`Calendar`](crate::tanks::Calendar).
+    pub calendar: bool,
+    /// Further words for a missing value.
+    pub na: MissingWords,
 }
 
 impl Options {
@@ -49,6 +82,12 @@ impl Default for Options {
             dtype: DType::F32,
             exact: false,
             max_categories: Self::MAX_CATEGORIES,
+            purpose: Purpose::Usual,
+            min_frequency: 1,
+            nan: false,
+            one_hot: false,
+            calendar: false,
+            na: MissingWords::default(),
         }
     }
 }

@@ -1,11 +1,12 @@
 //! A block of a column after its first tank, from which it can go on or go back.
 
-use pourback_core::{NDArray, TimeUnit};
+use pourback_core::{DType, NAT, NDArray, TimeUnit, simd};
 
-use super::Survey;
-use crate::spelling::{DateOrder, DecimalMark};
+use super::survey::Depth;
+use super::{Census, Survey};
+use crate::spelling::{DateOrder, DecimalMark, MissingWords, floats};
 use crate::tanks::{ParseDatetime, ParseNumber};
-use crate::{Error, Graph, Kept, Poured, Result, Value};
+use crate::{Error, Kept, Result};
 
 /// How cells are read.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -28,7 +29,16 @@ impl Reading {
         [Self::Text].into_iter().chain(numbers).chain(dates)
     }
 
-    /// A number that stands for this reading within one release.
+    /// Whether both give outputs of the same types.
+    pub fn is_like(self, other: Self) -> bool {
+        match (self, other) {
+            (Self::Number(_), Self::Number(_)) => true,
+            (Self::Datetime(_, ours), Self::Datetime(_, theirs)) => ours == theirs,
+            _ => self == other,
+        }
+    }
+
+    /// A number that stands for this reading. Residuals hold it, so it never changes.
     pub fn code(self) -> u64 {
         Self::all().take_while(|&other| other != self).count() as u64
     }
@@ -44,17 +54,35 @@ impl Reading {
 pub struct Parsed {
     /// How they were read.
     pub reading: Reading,
-    /// The outputs of the reading's tank. For text, the cells.
+    /// The outputs of the reading's tank. For text, the cells, and for floats that are no short decimals, those.
     pub outputs: Vec<NDArray>,
     /// What the tank kept.
     pub kept: Kept,
+    /// The type of what was read: strings, or that of [typed](Self::typed) values.
+    pub dtype: DType,
 }
 
 impl Parsed {
-    /// The cells, exactly.
+    /// Reads a vector of cells.
+    pub fn read(cells: &NDArray, reading: Reading, na: &MissingWords) -> Result<Self> {
+        Ok(Self::read_with_census(cells, reading, na)?.0)
+    }
+
+    /// The same, with what numbers and dates say about how they are written.
+    pub fn read_with_census(cells: &NDArray, reading: Reading, na: &MissingWords) -> Result<(Self, Census)> {
+        Survey::gather(cells, reading, na, Depth::Census).map(|(parsed, survey)| (parsed, survey.census))
+    }
+
+    /// Cells as they are.
+    pub fn text(cells: NDArray) -> Self {
+        Self { reading: Reading::Text, outputs: vec![cells], kept: Vec::new(), dtype: DType::Str }
+    }
+
+    /// The cells, exactly. Typed values are written in their shortest form.
     pub fn cells(&self) -> Result<NDArray> {
         match (self.reading, &self.outputs[..]) {
             (Reading::Text, [cells]) => Ok(cells.clone()),
+            (_, [_, ..]) if self.dtype != DType::Str => self.typed_cells(),
             (Reading::Number(_), [digits, scale]) => {
                 ParseNumber::default().cells(digits, scale, Some(&self.kept))
             }
@@ -65,25 +93,44 @@ impl Parsed {
         }
     }
 
-    /// The same cells in the given reading.
-    pub fn reread(self, reading: Reading) -> Result<Self> {
-        match reading {
-            _ if reading == self.reading => Ok(self),
-            Reading::Text => Ok(Self::text(self.cells()?)),
-            _ => Ok(Survey::read(&self.cells()?, reading)?.0),
+    /// The numbers, or the seconds since 1970, as `f64` with NaN where there is none.
+    pub fn floats(&self) -> Result<NDArray> {
+        Ok(match (self.reading, &self.outputs[..]) {
+            (Reading::Number(_), [digits, scale]) => {
+                NDArray::from_vec(floats::nearest(&digits.values()?, &scale.values()?))
+            }
+            (Reading::Number(_), [floats]) => floats.cast(DType::F64)?,
+            (Reading::Datetime(_, unit), [ticks]) => {
+                let second = unit.per_second() as f64;
+                NDArray::from_vec(simd::map(&ticks.values()?, move |ticks: i64| {
+                    if ticks == NAT { f64::NAN } else { ticks as f64 / second }
+                }))
+            }
+            _ => return Err(Error::WrongResidual),
+        })
+    }
+
+    /// The same cells in the given reading. Typed values stay as they are if that is like their own.
+    pub fn reread(self, reading: Reading, na: &MissingWords) -> Result<Self> {
+        match reading == self.reading || (self.dtype != DType::Str && reading.is_like(self.reading)) {
+            true => Ok(self),
+            false => Self::read(&self.cells()?, reading, na),
         }
     }
 
-    /// Pours through the graph that was fitted for this reading, without parsing again.
-    pub fn pour(self, graph: &Graph) -> Result<Poured> {
-        let outputs = self.outputs.into_iter().map(Value::from).collect();
-        match self.reading {
-            Reading::Text => graph.pour(outputs),
-            _ => graph.pour_after_first(outputs, self.kept),
-        }
-    }
-
-    pub(super) fn text(cells: NDArray) -> Self {
-        Self { reading: Reading::Text, outputs: vec![cells], kept: Vec::new() }
+    /// A hash of each value, which is the same for all its spellings and on every machine.
+    pub fn hashes(&self, seed: u64) -> Result<Vec<u64>> {
+        let hash = |bytes: &[u8]| twox_hash::XxHash3_64::oneshot_with_seed(seed, bytes);
+        Ok(match self.reading {
+            Reading::Text => self.outputs[0]
+                .strings()?
+                .iter()
+                .map(|cell| hash(crate::spelling::words::meaning(cell).as_bytes()))
+                .collect(),
+            _ => {
+                let bits = |&value: &f64| if value.is_nan() { u64::MAX } else { (value + 0.0).to_bits() };
+                self.floats()?.values()?.iter().map(|value| hash(&bits(value).to_le_bytes())).collect()
+            }
+        })
     }
 }

@@ -4,8 +4,8 @@ use pourback_core::{NAT, TimeUnit, simd};
 
 use super::census::{Census, Class};
 use super::moments::Moments;
-use crate::interner::Tally;
-use crate::spelling::{Book, DateColumn, DatePattern, NumberColumn, NumberSpelling, Spelling, floats};
+
+use crate::spelling::{Book, DatePattern, NumberColumn, NumberSpelling, Spelling, floats};
 use crate::tanks::{DatetimeToNum, Precision};
 
 /// How a column's cells are usually written.
@@ -15,35 +15,33 @@ pub(super) struct Usage<S> {
     spellings: Vec<(S, u64)>,
     /// The commonest way to say "missing" in each block, likewise.
     missing_words: Vec<(String, u64)>,
-    /// The first cell that was neither a value nor missing.
-    pub stray: Option<String>,
+}
+
+impl<S> Default for Usage<S> {
+    fn default() -> Self {
+        Self { spellings: Vec::new(), missing_words: Vec::new() }
+    }
 }
 
 impl<S: Spelling + Default> Usage<S> {
     /// Also counts the book's blanks in `census`.
-    fn of(book: &Book<S>, census: &mut Census) -> Self {
-        let (mut missing, mut stray) = (None::<(&str, u64)>, None);
+    pub fn of(book: &Book<S>, len: usize, census: &mut Census) -> Self {
+        census.cells += len as u64 - book.blanks.iter().map(|(_, count)| count).sum::<u64>();
+        let mut missing = None::<(&str, u64)>;
         for (blank, count) in book.blanks.iter() {
-            let infinite = census.numbers.infinite;
-            match census.add(blank, count) {
-                Class::Missing => {
-                    missing = missing.filter(|&(_, most)| most >= count).or(Some((blank, count)));
-                }
-                _ if census.numbers.infinite == infinite => stray = stray.or(Some(blank)),
-                _ => {}
+            if census.add(blank, count) == Class::Missing {
+                missing = missing.filter(|&(_, most)| most >= count).or(Some((blank, count)));
             }
         }
         Self {
             spellings: book.commonest().into_iter().collect(),
             missing_words: missing.map(|(word, count)| (word.into(), count)).into_iter().collect(),
-            stray: stray.map(String::from),
         }
     }
 
     fn merge(&mut self, other: Self) {
         vote(&mut self.spellings, other.spellings);
         vote(&mut self.missing_words, other.missing_words);
-        self.stray = self.stray.take().or(other.stray);
     }
 
     pub fn spelling(&self) -> Option<S> {
@@ -71,10 +69,6 @@ fn winner<T: Clone>(totals: &[(T, u64)]) -> Option<T> {
     totals.iter().rev().max_by_key(|(_, count)| count).map(|(candidate, _)| candidate.clone())
 }
 
-fn valued_cells(len: usize, blanks: &Tally) -> u64 {
-    len as u64 - blanks.iter().map(|(_, count)| count).sum::<u64>()
-}
-
 #[derive(Debug, Clone)]
 pub(super) struct Numbers {
     pub moments: Moments,
@@ -86,9 +80,7 @@ pub(super) struct Numbers {
 }
 
 impl Numbers {
-    pub fn survey(column: &NumberColumn, census: &mut Census) -> Self {
-        census.cells += valued_cells(column.digits.len(), &column.book.blanks);
-        census.numbers.merge(&column.evidence);
+    pub fn survey(column: &NumberColumn, usage: Usage<NumberSpelling>) -> Self {
         // With one scale for all, one division of the moments spares one for each cell.
         let shared_power = match column.scale[..] {
             [scale @ 0..=9] if column.is_short => Some(10u32.pow(scale as u32).into()),
@@ -96,16 +88,21 @@ impl Numbers {
         };
         let floats =
             floats::nearest(&column.digits, if shared_power.is_some() { &[0] } else { &column.scale });
-        let one = shared_power.unwrap_or(1.0);
+        let numbers = Self::of_floats(&floats, shared_power.unwrap_or(1.0));
+        Self { decimals: column.decimals, mantissa_decimals: column.mantissa_decimals, usage, ..numbers }
+    }
+
+    /// Of the numbers that are so many times `one`, with no decimals and no spelling.
+    pub fn of_floats(floats: &[f64], one: f64) -> Self {
         let is_binary = |value: f64| (value == 0.0) | (value == one) | value.is_nan();
         Self {
-            moments: Moments::of(&floats).divided_by(one),
+            moments: Moments::of(floats).divided_by(one),
             binary: floats
                 .chunks(64)
                 .all(|chunk| simd::fold(chunk, true, |all, value| all & is_binary(value))),
-            decimals: column.decimals,
-            mantissa_decimals: column.mantissa_decimals,
-            usage: Usage::of(&column.book, census),
+            decimals: 0,
+            mantissa_decimals: None,
+            usage: Usage::default(),
         }
     }
 
@@ -134,20 +131,14 @@ pub(super) struct Dates {
 }
 
 impl Dates {
-    pub fn survey(column: &DateColumn, unit: TimeUnit, census: &mut Census) -> Self {
-        census.cells += valued_cells(column.ticks.len(), &column.book.blanks);
-        census.dates.merge(&column.evidence);
-        let mut ticks = column.ticks.iter().copied().filter(|&ticks| ticks != NAT).peekable();
+    pub fn survey(all: &[i64], unit: TimeUnit, usage: Usage<DatePattern>) -> Self {
+        let mut ticks = all.iter().copied().filter(|&ticks| ticks != NAT).peekable();
         let zero = ticks.peek().copied().unwrap_or(0);
         let step = ticks.try_fold(86_400 * unit.per_second(), |step, ticks| {
             Some(gcd(ticks, step)).filter(|&step| step > 1)
         });
         let clock = DatetimeToNum { step: step.unwrap_or(1), ..DatetimeToNum::seconds_from(zero, unit) };
-        Self {
-            clock,
-            moments: Moments::of(&clock.seconds(&column.ticks)),
-            usage: Usage::of(&column.book, census),
-        }
+        Self { clock, moments: Moments::of(&clock.seconds(all)), usage }
     }
 
     pub fn merge(&mut self, other: Self) {

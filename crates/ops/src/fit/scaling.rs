@@ -2,17 +2,50 @@
 
 use pourback_core::{NDArray, Order};
 
-use super::{Scale, Statistics};
-use crate::tanks::Arithmetic;
-use crate::{Result, Tube};
+use super::{Measure, Scale, Statistics};
+use crate::error::ensure;
+use crate::tanks::{Arithmetic, Exponential, Quantile};
+use crate::{AnyTank, GraphBuilder, Result, Tube};
 
-/// Arithmetic with constants, in order.
+/// As many as scikit-learn takes.
+const MOST_QUANTILES: usize = 1_000;
+
+/// Tanks in order, each with a name and perhaps a constant.
 #[derive(Default)]
-pub(crate) struct Scaling(Vec<(&'static str, Arithmetic, NDArray)>);
+pub(crate) struct Scaling(Vec<(&'static str, AnyTank, Option<NDArray>)>);
 
 impl Scaling {
-    pub fn new(statistics: &Statistics, scale: Scale) -> Result<Self> {
-        Self::of_each(std::slice::from_ref(statistics), &[], scale)
+    pub fn new(statistics: &Statistics, scale: Scale, measure: Option<&Measure>) -> Result<Self> {
+        let linear = |statistics: Statistics, scale| Self::of_each(&[statistics], &[], scale);
+        let Some(measure) = measure else {
+            ensure(
+                matches!(scale, Scale::Standard | Scale::MinMax | Scale::None),
+                "this scale needs a measure",
+            )?;
+            return linear(*statistics, scale);
+        };
+        match scale {
+            Scale::Robust => {
+                let quartiles = measure.quantiles.evenly(5);
+                let spread = (quartiles[3] - quartiles[1]).min(f64::MAX);
+                linear(Statistics { mean: quartiles[2], std: spread, ..*statistics }, Scale::Standard)
+            }
+            Scale::Quantile => {
+                let count = (statistics.count as usize).clamp(2, MOST_QUANTILES);
+                let mut quantiles = measure.quantiles.evenly(count);
+                (quantiles[0], quantiles[count - 1]) = (statistics.min, statistics.max);
+                quantiles
+                    .iter_mut()
+                    .for_each(|quantile| *quantile = quantile.clamp(statistics.min, statistics.max));
+                Ok(Self(vec![("rank", Quantile { quantiles }.into(), None)]))
+            }
+            Scale::Log => {
+                let mut scaling = linear(measure.logarithms.statistics(), Scale::Standard)?;
+                scaling.0.insert(0, ("log", Exponential::SignedLog.into(), None));
+                Ok(scaling)
+            }
+            _ => linear(*statistics, scale),
+        }
     }
 
     /// With constants of a `shape` that has an element for each of `statistics`.
@@ -29,8 +62,12 @@ impl Scaling {
             };
             if spread == 0.0 { 1.0 } else { spread }
         };
-        let step = |name, step, by: &dyn Fn(&Statistics) -> f64| {
-            Ok((name, step, NDArray::from_shape_vec(statistics.iter().map(by).collect(), shape, Order::C)?))
+        let step = |name, step: Arithmetic, by: &dyn Fn(&Statistics) -> f64| {
+            Ok((
+                name,
+                step.into(),
+                Some(NDArray::from_shape_vec(statistics.iter().map(by).collect(), shape, Order::C)?),
+            ))
         };
         if scale == Scale::None {
             return Ok(Self::default());
@@ -42,17 +79,20 @@ impl Scaling {
     }
 
     pub fn wire<'g>(&self, numbers: Tube<'g>) -> Tube<'g> {
-        self.0.iter().fold(numbers, |numbers, (name, step, by)| numbers.with(*step, by).named(name))
+        self.0.iter().fold(numbers, |numbers, (name, tank, by)| {
+            by.as_ref()
+                .map_or_else(|| numbers.then(tank.clone()), |by| numbers.with(tank.clone(), by))
+                .named(name)
+        })
     }
 
     /// Where the least and the greatest value end up.
     pub fn range(&self, statistics: &Statistics) -> Result<[f64; 2]> {
-        let ends = NDArray::from([statistics.min, statistics.max]);
-        let scaled = self.0.iter().try_fold(ends, |ends, (_, step, by)| {
-            crate::element_wise::evaluate(&[&ends, by], &pourback_core::Serial, |formula, terms| {
-                step.apply(formula, terms[0], terms[1])
-            })
-        })?;
+        let builder = GraphBuilder::default();
+        let scaled = self
+            .wire(builder.constant(NDArray::from([statistics.min, statistics.max])))
+            .value()?
+            .into_array()?;
         Ok([scaled.get(&[0])?, scaled.get(&[1])?])
     }
 }

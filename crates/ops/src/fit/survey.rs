@@ -1,13 +1,13 @@
 //! The state of a fit.
 
-use pourback_core::NDArray;
+use pourback_core::{DType, NDArray};
 
 use super::census::Census;
-use super::quantities::{Dates, Numbers};
+use super::quantities::{Dates, Numbers, Usage};
 use super::texts::{Distinct, Texts};
 use super::{Conventions, Options, Parsed, Reading};
 use crate::Result;
-use crate::spelling::{DateColumn, NumberColumn};
+use crate::spelling::{DateColumn, DateEvidence, MissingWords, NumberColumn};
 
 /// What is known about some cells of a column. The default knows of none.
 ///
@@ -29,41 +29,99 @@ pub(super) enum Gathered {
     Mixed,
 }
 
+/// How much is learned about the cells that are read.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Depth {
+    /// Only what numbers and dates say about how they are written.
+    Census,
+    Usual,
+    Full,
+}
+
 impl Survey {
     /// Reads a vector of cells. Text that looks like identifiers or prose is not counted value by value.
-    pub fn read(cells: &NDArray, reading: Reading) -> Result<(Parsed, Self)> {
-        Self::gather(cells, reading, false)
+    pub fn read(cells: &NDArray, reading: Reading, na: &MissingWords) -> Result<(Parsed, Self)> {
+        Self::gather(cells, reading, na, Depth::Usual)
     }
 
     /// Surveys cells so that the merged result is sure to be [complete](Self::is_complete) for `reading`.
-    pub fn in_full(cells: &NDArray, reading: Reading) -> Result<Self> {
-        Ok(Self::gather(cells, reading, true)?.1)
+    pub fn in_full(cells: &NDArray, reading: Reading, na: &MissingWords) -> Result<Self> {
+        Ok(Self::gather(cells, reading, na, Depth::Full)?.1)
     }
 
-    fn gather(cells: &NDArray, reading: Reading, always_count: bool) -> Result<(Parsed, Self)> {
-        let (strings, mut census) = (cells.strings()?, Census::default());
-        let (parsed, gathered) = match reading {
-            Reading::Text => (
-                Parsed::text(cells.clone()),
-                Gathered::Texts(Texts::survey(&strings, always_count, &mut census)),
-            ),
+    /// Surveys [typed](Parsed::typed) values.
+    pub fn of_typed(block: &Parsed, na: &MissingWords) -> Result<Self> {
+        let (first, mut census) = (&block.outputs[0], Census::default());
+        let (gathered, count) = match block.reading {
+            Reading::Text => return Ok(Self::read(first, Reading::Text, na)?.1),
+            Reading::Number(_) => {
+                let mut numbers = Numbers::of_floats(&block.floats()?.values()?, 1.0);
+                let statistics = numbers.moments.statistics();
+                numbers.decimals = match block.outputs.get(1) {
+                    Some(scale) => scale.get(&[0])?,
+                    // As many digits as the type has.
+                    None => {
+                        let whole = libm::log10(statistics.min.abs().max(statistics.max.abs()))
+                            .clamp(-300.0, 300.0) as i16;
+                        (if first.dtype() == DType::F64 { 15 } else { 7 } - whole).max(0)
+                    }
+                };
+                census.numbers.unmarked = statistics.count;
+                (Gathered::Numbers(block.reading, numbers), statistics.count)
+            }
+            Reading::Datetime(_, unit) => {
+                let dates = Dates::survey(&first.values()?, unit, Usage::default());
+                let count = dates.moments.statistics().count;
+                census.dates = DateEvidence::of_ticks(count, unit);
+                (Gathered::Dates(block.reading, dates), count)
+            }
+        };
+        (census.cells, census.missing) = (first.len() as u64, first.len() as u64 - count);
+        Ok(Self { census, gathered })
+    }
+
+    pub(super) fn gather(
+        cells: &NDArray,
+        reading: Reading,
+        na: &MissingWords,
+        depth: Depth,
+    ) -> Result<(Parsed, Self)> {
+        let (strings, mut census, gathers) = (cells.strings()?, Census::new(na), depth != Depth::Census);
+        let (outputs, kept, gathered) = match reading {
+            Reading::Text => {
+                let texts = gathers
+                    .then(|| Gathered::Texts(Texts::survey(&strings, depth == Depth::Full, &mut census)));
+                (vec![cells.clone()], Vec::new(), texts)
+            }
             Reading::Number(mark) => {
-                let column = NumberColumn::read(&strings, mark);
-                let numbers = Numbers::survey(&column, &mut census);
-                let outputs = vec![NDArray::from_vec(column.digits), NDArray::from_vec(column.scale)];
+                let column = NumberColumn::read(&strings, mark, na);
+                census.numbers = column.evidence;
+                let usage = Usage::of(&column.book, cells.len(), &mut census);
+                let numbers = gathers.then(|| Gathered::Numbers(reading, Numbers::survey(&column, usage)));
                 (
-                    Parsed { reading, outputs, kept: column.book.into_kept()? },
-                    Gathered::Numbers(reading, numbers),
+                    vec![NDArray::from_vec(column.digits), NDArray::from_vec(column.scale)],
+                    column.book.into_kept()?,
+                    numbers,
                 )
             }
             Reading::Datetime(order, unit) => {
-                let column = DateColumn::read(&strings, order, unit);
-                let dates = Dates::survey(&column, unit, &mut census);
-                let outputs = vec![NDArray::from_ticks(column.ticks, unit)];
-                (Parsed { reading, outputs, kept: column.book.into_kept()? }, Gathered::Dates(reading, dates))
+                let column = DateColumn::read(&strings, order, unit, na);
+                census.dates = column.evidence;
+                let usage = Usage::of(&column.book, cells.len(), &mut census);
+                let dates =
+                    gathers.then(|| Gathered::Dates(reading, Dates::survey(&column.ticks, unit, usage)));
+                (vec![NDArray::from_ticks(column.ticks, unit)], column.book.into_kept()?, dates)
             }
         };
-        Ok((parsed, Self { census, gathered }))
+        Ok((
+            Parsed { reading, outputs, kept, dtype: DType::Str },
+            Self { census, gathered: gathered.unwrap_or_default() },
+        ))
+    }
+
+    /// What its cells look like.
+    pub fn census(&self) -> &Census {
+        &self.census
     }
 
     /// Adds the survey of later cells.

@@ -4,7 +4,7 @@ use pourback_core::Strings;
 
 use super::census::Census;
 use super::sketch::Sketch;
-use super::{Kind, Options};
+use super::{Kind, Options, Purpose};
 use crate::interner::Tally;
 use crate::spelling::words;
 
@@ -76,7 +76,9 @@ impl Texts {
             Some(kind @ (Kind::Text | Kind::Identifier)) => Some(kind),
             Some(_) => None,
             None if values == 0 => Some(Kind::Text),
-            None => carried_kind(self.distinct.values(), values, self.spaces),
+            None if options.purpose == Purpose::Target => None,
+            None => carried_kind(self.distinct.values(), values, self.spaces)
+                .filter(|&kind| kind == Kind::Text || options.purpose != Purpose::Feature),
         }
     }
 

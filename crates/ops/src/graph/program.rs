@@ -9,14 +9,16 @@ use crate::{Result, Role};
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Pass {
     Pour,
-    /// A pour whose first tank the caller has run, with [plain](Form::Plain) corrections.
+    /// A pour with [plain](Form::Plain) corrections.
+    PourPlain,
+    /// The same, when the caller has run the first tank.
     PourOn,
     /// Decoding is a pump without corrections.
     Pump,
 }
 
 impl Pass {
-    pub const COUNT: usize = 3;
+    pub const COUNT: usize = 4;
 }
 
 /// One piece of work. A `step` is a place in the way back, and so in the residual.

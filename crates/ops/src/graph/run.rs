@@ -83,6 +83,13 @@ impl Graph {
         })
     }
 
+    /// Pours, and leaves corrections for a compressor.
+    pub(crate) fn pour_plain(&self, inputs: Vec<Value>) -> Result<Poured> {
+        let mut flow = self.forward_flow(&Auto);
+        self.fill(&mut flow, Side::Funnels, inputs.into(), |expected, found| expected == found)?;
+        self.finish_pour(flow, Pass::PourPlain)
+    }
+
     /// Pours on from the outputs of the first tank and what it kept, and leaves corrections for a compressor.
     ///
     /// That tank must be exact, and the only one that the funnels feed.

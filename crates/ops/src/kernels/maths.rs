@@ -74,3 +74,20 @@ pub(crate) fn log<const TERMS: usize>(x: f64) -> f64 {
     let unsigned = if x == 0.0 { f64::NEG_INFINITY } else { positive };
     if x < 0.0 { f64::NAN } else { unsigned }
 }
+
+/// `sign(x) ln(1 + |x|)`.
+#[inline(always)]
+pub(crate) fn signed_log(x: f64) -> f64 {
+    let sum = 1.0 + x.abs();
+    // The second term is what rounding the sum lost.
+    let finite = log::<{ LOG_TERMS[1] }>(sum) + (x.abs() - (sum - 1.0)) / sum;
+    if sum < f64::INFINITY { finite.copysign(x) } else { x }
+}
+
+/// The inverse of [`signed_log`].
+#[inline(always)]
+pub(crate) fn signed_exp(y: f64) -> f64 {
+    let size = y.abs();
+    let series = size + size * size * (0.5 + size * (1.0 / 6.0 + size / 24.0));
+    if size < 1e-3 { series } else { exp::<{ EXP_TERMS[1] }>(size) - 1.0 }.copysign(y)
+}

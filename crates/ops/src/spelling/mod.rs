@@ -15,3 +15,4 @@ pub use datetime::{DateOrder, DatePattern};
 pub(crate) use number::{Decimal, NumberColumn, NumberEvidence, floats};
 pub use number::{DecimalMark, NO_NUMBER, NumberSpelling};
 use out::Out;
+pub use words::MissingWords;

@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod bucketize;
+mod calendar;
 mod cast;
 mod cat_to_index;
 mod clip;
@@ -27,6 +28,7 @@ mod parse_datetime;
 mod parse_number;
 mod partition;
 mod phase_decomp;
+mod quantile;
 mod random;
 mod reduce;
 mod repeat;
@@ -37,6 +39,7 @@ mod take;
 
 pub use arithmetic::Arithmetic;
 pub use bucketize::Bucketize;
+pub use calendar::Calendar;
 pub use cast::Cast;
 pub use cat_to_index::{CatToIndex, Missing};
 pub use clip::Clip;
@@ -63,6 +66,7 @@ pub use parse_number::ParseNumber;
 pub use partition::{Partition, PartitionByIndex};
 pub use phase_decomp::PhaseDecomp;
 use pourback_core::{DType, NDArray, Number};
+pub use quantile::Quantile;
 pub use random::{RandomChoice, RandomReplace};
 pub use reduce::{Reduce, Statistic};
 pub use repeat::{BroadcastTo, Tile};

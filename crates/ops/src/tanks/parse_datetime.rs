@@ -3,7 +3,7 @@ use pourback_core::{DType, NDArray, TimeUnit};
 use serde::{Deserialize, Serialize};
 
 use super::parse_number::require_cells;
-use crate::spelling::{DateColumn, DateOrder, DatePattern, write_cells};
+use crate::spelling::{DateColumn, DateOrder, DatePattern, MissingWords, write_cells};
 use crate::value::arrays;
 use crate::{Back, Fidelity, Forth, Operand, Ports, Result, Tank, Type, Values, WayBack};
 
@@ -22,12 +22,21 @@ pub struct ParseDatetime {
     pub usual: DatePattern,
     /// What is written for a decoded NaT.
     pub missing: String,
+    /// Optional: words that are no value although they read as one, such as `1900-01-01`.
+    #[serde(default, skip_serializing_if = "MissingWords::is_empty")]
+    pub also_missing: MissingWords,
 }
 
 impl ParseDatetime {
     /// A tank that decodes to ISO 8601 and empty cells.
     pub fn new(order: DateOrder, unit: TimeUnit) -> Self {
-        Self { order, unit, usual: DatePattern::default(), missing: String::new() }
+        Self {
+            order,
+            unit,
+            usual: DatePattern::default(),
+            missing: String::new(),
+            also_missing: MissingWords::default(),
+        }
     }
 
     pub(crate) fn cells(&self, ticks: &NDArray, kept: Option<&[NDArray]>) -> Result<NDArray> {
@@ -56,7 +65,7 @@ impl Tank for ParseDatetime {
     }
 
     fn forward(&self, forth: Forth<'_>) -> Result<Values> {
-        let column = DateColumn::read(&forth.input(0)?.strings()?, self.order, self.unit);
+        let column = DateColumn::read(&forth.input(0)?.strings()?, self.order, self.unit, &self.also_missing);
         *forth.kept = column.book.into_kept()?;
         arrays([NDArray::from_ticks(column.ticks, self.unit)])
     }

@@ -3,7 +3,7 @@ use pourback_core::{DType, NDArray};
 use serde::{Deserialize, Serialize};
 
 use super::decimal_to_float::check_scale;
-use crate::spelling::{NumberColumn, NumberSpelling, write_cells};
+use crate::spelling::{MissingWords, NumberColumn, NumberSpelling, write_cells};
 use crate::value::arrays;
 use crate::{Back, Error, Fidelity, Forth, Operand, Ports, Result, Tank, Type, Values, WayBack};
 
@@ -19,6 +19,9 @@ pub struct ParseNumber {
     pub usual: NumberSpelling,
     /// What is written for a decoded cell that has no number.
     pub missing: String,
+    /// Optional: words that are no value although they read as one, such as `-999`.
+    #[serde(default, skip_serializing_if = "MissingWords::is_empty")]
+    pub also_missing: MissingWords,
 }
 
 impl ParseNumber {
@@ -60,7 +63,7 @@ impl Tank for ParseNumber {
     }
 
     fn forward(&self, forth: Forth<'_>) -> Result<Values> {
-        let column = NumberColumn::read(&forth.input(0)?.strings()?, self.usual.mark());
+        let column = NumberColumn::read(&forth.input(0)?.strings()?, self.usual.mark(), &self.also_missing);
         *forth.kept = column.book.into_kept()?;
         arrays([NDArray::from_vec(column.digits), NDArray::from_vec(column.scale)])
     }

@@ -112,7 +112,7 @@ impl Fitted {
                 [each("mean", |own| own.mean), each("std", |own| own.std)].into_iter().collect()
             }
             Scale::MinMax => [each("min", |own| own.min), each("max", |own| own.max)].into_iter().collect(),
-            Scale::None => Ok(Vec::new()),
+            _ => Ok(Vec::new()),
         }
     }
 }

@@ -16,6 +16,7 @@ pub struct Pca {
     intake: Intake,
     components: Option<usize>,
     whiten: bool,
+    rotates_back: bool,
     scatter: Scatter,
 }
 
@@ -45,9 +46,8 @@ impl Scatter {
         let mut centered = DMatrix::from_vec(width, finite.len() / width, finite);
         let (count, mean) = (centered.ncols(), centered.column_mean());
         centered.column_iter_mut().for_each(|mut row| row -= &mean);
-        // nalgebra's own product rounds differently from one CPU to the next.
         let rows = NDArray::from_shape_vec(centered.as_slice().into(), &[count, width], Order::C)?;
-        let products = Affine::new(None, &rows, None)?.apply(&rows.transpose().values()?, width, &Auto)?;
+        let products = product(&rows.transpose(), &rows)?.into_vec()?;
         Ok(Self { count: count as f64, mean, products: DMatrix::from_vec(width, width, products) })
     }
 
@@ -71,10 +71,22 @@ impl Scatter {
     }
 }
 
+/// nalgebra's own product rounds differently from one CPU to the next.
+fn product(a: &NDArray, b: &NDArray) -> Result<NDArray> {
+    let values = Affine::new(None, b, None)?.apply(&a.values()?, a.shape()[0], &Auto)?;
+    Ok(NDArray::from_shape_vec(values, &[a.shape()[0], b.shape()[1]], Order::C)?)
+}
+
 impl Pca {
     /// A transform that keeps every component.
     pub fn new(name: &str) -> Self {
-        Self { intake: Intake::new(name), components: None, whiten: false, scatter: Scatter::empty(0) }
+        Self {
+            intake: Intake::new(name),
+            components: None,
+            whiten: false,
+            rotates_back: false,
+            scatter: Scatter::empty(0),
+        }
     }
 
     /// The same with only the first `components`. The residual then holds the rest.
@@ -87,6 +99,23 @@ impl Pca {
         Self { whiten: true, ..self }
     }
 
+    /// The same with the components turned back to the axes of the columns. Whitened, that is ZCA: each output stays as
+    /// near to its own column as it can.
+    pub fn rotated_back(self) -> Self {
+        Self { rotates_back: true, ..self }
+    }
+
+    /// Adds what a copy of this transform has learned from other batches.
+    pub fn merge(&mut self, other: Self) -> Result<()> {
+        if self.intake.ty.is_none() {
+            *self = other;
+        } else if other.intake.ty.is_some() {
+            Error::check_count("columns", self.scatter.mean.len(), other.scatter.mean.len())?;
+            self.scatter.merge(other.scatter);
+        }
+        Ok(())
+    }
+
     /// The tank that gives the components.
     pub fn tank(&self) -> Result<Linear> {
         let (_, axes) = self.axes()?;
@@ -96,7 +125,12 @@ impl Pca {
             matrix.column_mut(axis).unscale_mut(spread);
             inverse.row_mut(axis).scale_mut(spread);
         }
-        Linear::with_inverse(&to_array(&matrix)?, &to_array(&inverse)?)?.centered_on(&self.mean())
+        let (mut matrix, mut inverse) = (to_array(&matrix)?, to_array(&inverse)?);
+        if self.rotates_back {
+            let axes = to_array(&axes)?;
+            (matrix, inverse) = (product(&matrix, &axes.transpose())?, product(&axes, &inverse)?);
+        }
+        Linear::with_inverse(&matrix, &inverse)?.centered_on(&self.mean())
     }
 
     fn mean(&self) -> NDArray {

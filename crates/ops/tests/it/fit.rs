@@ -1,4 +1,4 @@
-use pourback_ops::fit::{Conventions, Fitted, Kind, Options, Reading, Remark, Survey};
+use pourback_ops::fit::{Conventions, Counts, Fitted, Kind, Options, Parsed, Reading, Remark, Survey};
 use proptest::collection::vec;
 use proptest::prelude::*;
 
@@ -14,18 +14,24 @@ fn fit_with(cells: &[impl AsRef<str>], rows: usize, options: &Options) -> Fitted
         })
     };
     let guess = Reading::guess(&blocks[0], options, &conventions).unwrap().unwrap_or(Reading::Text);
-    let mut survey = merged(&|block| Survey::read(block, guess).unwrap().1);
+    let mut survey = merged(&|block| Survey::read(block, guess, &options.na).unwrap().1);
     let reading = survey.reading(options, &conventions);
     if !survey.is_complete(reading, options) {
-        survey = merged(&|block| Survey::in_full(block, reading).unwrap());
+        survey = merged(&|block| Survey::in_full(block, reading, &options.na).unwrap());
     }
-    let fitted = survey.finish("x", options, &conventions).unwrap();
+    let fitted = survey.finish("x", options, &conventions, None).unwrap();
     round_trip(&fitted.column.graph, &[strs(cells)]);
     fitted
 }
 
 fn fit(cells: &[impl AsRef<str>]) -> Fitted {
     fit_with(cells, 500, &Options::default())
+}
+
+fn counts(cells: &[impl AsRef<str>], options: &Options) -> Counts {
+    let column = fit_with(cells, 500, options).column;
+    let block = Parsed::read(&strs(cells), column.reading(), &options.na).unwrap();
+    column.count(&block, &column.pour(&block, &options.na).unwrap().taps, &options.na).unwrap()
 }
 
 fn generate(rows: usize, cell: impl Fn(usize) -> String) -> Vec<String> {
@@ -35,11 +41,14 @@ fn generate(rows: usize, cell: impl Fn(usize) -> String) -> Vec<String> {
 #[test]
 fn strays_under_one_percent_leave_a_number_a_number() {
     let with_strays = |strays: usize| {
-        fit(&generate(1_000, |row| if row < strays { "soon".into() } else { (row % 50).to_string() }))
+        generate(1_000, |row| if row < strays { "soon".into() } else { (row % 50).to_string() })
     };
-    assert_eq!((with_strays(9).column.kind, with_strays(9).counts.unreadable), (Kind::Number, 9));
-    assert_eq!(with_strays(9).remarks, [Remark::Unreadable("soon".into())]);
-    assert_eq!(with_strays(10).column.kind, Kind::Category);
+    let counts = counts(&with_strays(9), &Options::default());
+    assert_eq!(
+        (fit(&with_strays(9)).column.kind, counts.unreadable, counts.misfit),
+        (Kind::Number, 9, Some((0, "soon".into())))
+    );
+    assert_eq!(fit(&with_strays(10)).column.kind, Kind::Category);
     assert_eq!(fit(&["1", "2", "#DIV/0!", "-", "?", "3", "one"]).column.kind, Kind::Number);
 }
 
@@ -68,9 +77,10 @@ fn values_that_only_repeat_far_apart_are_counted_exactly() {
 
 #[test]
 fn rare_categories_share_an_id_and_too_many_are_carried() {
-    let few =
-        fit_with(&["a", "a", "b", "b", "c", "d"], 2, &Options { max_categories: 2, ..Options::default() });
-    assert_eq!((few.column.distinct, few.column.cardinality, few.counts.unseen), (Some(4), Some(4), 2));
+    let (cells, options) =
+        (["a", "a", "b", "b", "c", "d"], Options { max_categories: 2, ..Options::default() });
+    let few = fit_with(&cells, 2, &options).column;
+    assert_eq!((few.distinct, few.cardinality, counts(&cells, &options).unseen), (Some(4), Some(4), 2));
     let many = fit_with(&generate(800_002, |row| format!("k{}", row / 2)), 50_000, &Options::default());
     assert_eq!((many.column.kind, many.remarks), (Kind::Identifier, vec![Remark::TooManyValues(400_000)]));
 }
@@ -100,8 +110,11 @@ fn short_codes_keep_their_case_unless_they_are_booleans() {
             .distinct,
         Some(2)
     );
-    let answers = fit(&["YES", "NO", "no", "NA", "Yes"]);
-    assert_eq!((answers.column.kind, answers.counts.missing), (Kind::Boolean, 1));
+    let answers = ["YES", "NO", "no", "NA", "Yes"];
+    assert_eq!(
+        (fit(&answers).column.kind, counts(&answers, &Options::default()).missing),
+        (Kind::Boolean, 1)
+    );
 }
 
 proptest! {

@@ -10,7 +10,11 @@ use crate::{residual_len, round_trip, seeded, strs, texts};
 fn to_floats(mark: DecimalMark, decimals: u8) -> Graph {
     let builder = GraphBuilder::default();
     let cells = builder.funnel("cells", Type::vector(DType::Str));
-    let parse = ParseNumber { usual: NumberSpelling::plain(mark, decimals), missing: "NA".into() };
+    let parse = ParseNumber {
+        usual: NumberSpelling::plain(mark, decimals),
+        missing: "NA".into(),
+        ..ParseNumber::default()
+    };
     let decimal: [_; 2] = builder.add_many(parse, [cells]);
     let floats = builder.add(DecimalToFloat::with_decimals(decimals.into()), decimal);
     floats.tap("floats");

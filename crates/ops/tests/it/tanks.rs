@@ -399,3 +399,19 @@ fn integer_bounds_are_not_rounded() -> Result<()> {
     assert_eq!(target(clip, &[NDArray::from([-3, LONG, LONG + 1])]), NDArray::from([0, LONG, LONG]));
     Ok(())
 }
+
+#[test]
+fn signed_logs_are_accurate_from_the_tiniest_number_to_the_largest() {
+    let sizes = (-1_074..1_024).map(|power| 1.37 * 2f64.powf(f64::from(power)));
+    let values = Vec::from_iter(sizes.flat_map(|size| [size, -size]));
+    let logs = floats(&target(Exponential::SignedLog, &[NDArray::from_vec(values.clone())]));
+    for (value, log) in values.into_iter().zip(logs) {
+        assert!(log.to_bits().abs_diff(value.abs().ln_1p().copysign(value).to_bits()) <= 2, "{value}");
+    }
+}
+
+#[test]
+fn a_value_that_quantiles_share_gets_the_middle_of_their_ranks() {
+    let (tank, values) = (Quantile { quantiles: vec![0.0, 1.0, 1.0, 3.0, 7.0] }, [-1.0, 0.5, 1.0, 2.0, 7.0, f64::NAN]);
+    assert_eq!(target(tank, &[NDArray::from(values)]), NDArray::from([0.0, 0.125, 0.375, 0.625, 1.0, f64::NAN]));
+}

@@ -5,7 +5,7 @@ use pourback_core::{NAT, Span, Strings, TimeUnit};
 use super::fixed::{self, Fixed};
 use super::learn::learn;
 use super::{DateOrder, DatePattern, Moment};
-use crate::spelling::Book;
+use crate::spelling::{Book, MissingWords};
 
 /// How many earlier patterns are tried before a new one is learned.
 const RECENT_PATTERNS: usize = 32;
@@ -21,12 +21,16 @@ pub(crate) struct DateColumn {
 
 impl DateColumn {
     /// Stays with one pattern for as long as it matches, so that the codes come in long runs.
-    pub fn read(cells: &Strings<'_>, order: DateOrder, unit: TimeUnit) -> Self {
+    pub fn read(cells: &Strings<'_>, order: DateOrder, unit: TimeUnit, na: &MissingWords) -> Self {
         let (mut book, mut evidence) = (Book::default(), DateEvidence::default());
         let mut ticks = vec![NAT; cells.len()];
         let (mut current, text): (Option<Known>, _) = (None, cells.text().as_bytes());
         let mut earlier: Vec<Known> = Vec::new();
         for (ticks, &span) in ticks.iter_mut().zip(cells.spans()) {
+            if !na.is_empty() && na.names(&cells.text()[span.range()]) {
+                book.push_blank(cells.text(), span);
+                continue;
+            }
             let mut found = current.as_ref().and_then(|known| known.read(text, span));
             if found.is_none() {
                 if book.repeat_blank(cells.text(), span) {
@@ -119,6 +123,11 @@ pub(crate) struct DateEvidence {
 }
 
 impl DateEvidence {
+    /// Of so many datetimes that are not text.
+    pub fn of_ticks(count: u64, unit: TimeUnit) -> Self {
+        Self { unordered: count, decimals: unit.decimals(), ..Self::default() }
+    }
+
     /// Counts `count` copies of `cell`, if it is a date in either order.
     pub fn add(&mut self, cell: &str, count: u64) -> bool {
         let read = |pattern: DatePattern| Some((pattern.read(cell.as_bytes())?, Traits::of(&pattern)));

@@ -80,8 +80,31 @@ const DIRECTIVES: [(&str, Field); 27] = [
 ];
 
 impl DatePattern {
+    /// As much of ISO 8601 as it takes to write multiples of `step` ticks.
+    pub(crate) fn iso(step: i64, unit: TimeUnit) -> Self {
+        let pattern = match unit.per_second() {
+            second if step % (86_400 * second) == 0 => "%Y-%m-%d".into(),
+            second if step % second == 0 => return Self::default(),
+            _ => format!("%Y-%m-%dT%H:%M:%S.%{}f", unit.decimals()),
+        };
+        pattern.parse().expect("ISO 8601 is a valid pattern")
+    }
+
+    /// The same with day and month in the given order, if it has one.
+    pub(crate) fn in_order(&self, order: DateOrder) -> Self {
+        let mut pattern = self.clone();
+        let mut fields =
+            pattern.pieces.iter_mut().map(|(field, _)| field).filter(|field| **field != Field::Nothing);
+        if let Some((first, second)) =
+            fields.next().zip(fields.next()).filter(|_| self.order() == Some(order.other()))
+        {
+            std::mem::swap(first, second);
+        }
+        pattern
+    }
+
     /// The order of day and month, if both are numbers and come before the year.
-    pub(super) fn order(&self) -> Option<DateOrder> {
+    pub(crate) fn order(&self) -> Option<DateOrder> {
         let mut parts = self.fields().map(|field| match field {
             Field::Padded(part) | Field::Unpadded(part) => Some(part),
             _ => None,

@@ -6,7 +6,7 @@ use super::lex::Lexed;
 use super::plain::{self, LONG_FROM, shape};
 use super::scale::{Shapes, count, most_decimals};
 use super::{Decimal, DecimalMark, NO_NUMBER, NumberEvidence, NumberSpelling, affixes};
-use crate::spelling::{Book, Out, Spelling};
+use crate::spelling::{Book, MissingWords, Out, Spelling};
 
 /// A block of a column, read as numbers.
 #[derive(Debug)]
@@ -33,7 +33,7 @@ struct Unusual<'a> {
 }
 
 impl NumberColumn {
-    pub fn read(cells: &Strings<'_>, mark: DecimalMark) -> Self {
+    pub fn read(cells: &Strings<'_>, mark: DecimalMark, na: &MissingWords) -> Self {
         let style = affixes::usual_style(cells, mark);
         let (digits, mut shapes, exponents) = match &style {
             Some(style) => affixes::read_all(cells, style, mark),
@@ -52,7 +52,14 @@ impl NumberColumn {
             mantissa_decimals: None,
             is_short: false,
         };
-        let unusual = column.read_others(cells, mark, &mut shapes);
+        if !na.is_empty() {
+            cells
+                .iter()
+                .zip(&mut shapes)
+                .filter(|(cell, _)| na.names(cell))
+                .for_each(|(_, shape)| *shape = shape::OTHER);
+        }
+        let unusual = column.read_others(cells, mark, na, &mut shapes);
         let mut summary = Shapes::of(&shapes);
         column.weigh_usual(&shapes, &summary, mark, exponents.is_empty());
 
@@ -91,6 +98,7 @@ impl NumberColumn {
         &mut self,
         cells: &Strings<'a>,
         mark: DecimalMark,
+        na: &MissingWords,
         shapes: &mut [u8],
     ) -> Vec<Unusual<'a>> {
         let mut unusual = Vec::new();
@@ -98,7 +106,9 @@ impl NumberColumn {
             let span = cells.spans()[row];
             if self.book.repeat_blank(cells.text(), span) {
                 (self.digits[row], shapes[row]) = (NO_NUMBER, shape::BLANK);
-            } else if let Some(lexed @ Lexed { value: Some(value), .. }) = Lexed::new(cells.at(row), mark) {
+            } else if let Some(lexed @ Lexed { value: Some(value), .. }) = Lexed::new(cells.at(row), mark)
+                && !na.names(cells.at(row))
+            {
                 self.evidence.add_lexed(&lexed, 1);
                 self.digits[row] = value.digits;
                 unusual.push(Unusual { row, value, lexed });

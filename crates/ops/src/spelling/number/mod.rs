@@ -68,6 +68,19 @@ impl NumberSpelling {
         Self { mark, min_decimals, style: None }
     }
 
+    pub(crate) fn with_decimals(&self, min_decimals: u8) -> Self {
+        Self { min_decimals, ..self.clone() }
+    }
+
+    /// The same with another mark, and then without separators of thousands.
+    pub(crate) fn with_mark(&self, mark: DecimalMark) -> Self {
+        Self { mark, style: self.style.clone().map(|style| Style { group: None, ..*style }.into()), ..*self }
+    }
+
+    pub(crate) fn has_groups(&self) -> bool {
+        self.style.as_ref().is_some_and(|style| style.group.is_some())
+    }
+
     pub(crate) fn is_scientific(&self) -> bool {
         self.style.as_ref().is_some_and(|style| style.exponent.is_some())
     }

@@ -1,13 +1,14 @@
 //! From values to indices.
 
 use std::hint::select_unpredictable;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use pourback_core::{Backend, DType, NDArray, Span, Strings, memory};
 
 use super::CatToIndex;
 use crate::interner::Interner;
 use crate::kernels::lookup::{ABSENT, Lookup};
+use crate::spelling::words::meaning;
 use crate::{Error, Result};
 
 /// An index, and whether the value is identical to the entry that the index names.
@@ -15,8 +16,27 @@ type Match = (i64, bool);
 
 #[derive(Debug)]
 pub(super) enum Finder {
-    Strings(Interner, Vec<Match>),
+    Strings(Known),
     Numbers(Lookup),
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Known {
+    strings: Interner,
+    matches: Vec<Match>,
+    /// The index for what each string means. It is made when the first string matches nothing as it stands.
+    meanings: OnceLock<foldhash::HashMap<String, i64>>,
+}
+
+impl Known {
+    #[cold]
+    fn find_loosely(&self, cell: &str) -> Option<i64> {
+        let meanings = self.meanings.get_or_init(|| {
+            let each = self.matches.iter().enumerate().rev();
+            each.map(|(id, &(index, _))| (meaning(self.strings.at(id)).into_owned(), index)).collect()
+        });
+        meanings.get(&*meaning(cell)).copied()
+    }
 }
 
 impl CatToIndex {
@@ -25,7 +45,7 @@ impl CatToIndex {
         let finder = self.finder.get_or_init(|| self.build_finder().map(Arc::new));
         match finder.as_deref().map_err(Error::clone)? {
             Finder::Numbers(lookup) => self.find_numbers(cats, lookup, backend),
-            Finder::Strings(known, matches) => self.find_strings(&cats.strings()?, known, matches, backend),
+            Finder::Strings(known) => self.find_strings(&cats.strings()?, known, backend),
         }
     }
 
@@ -48,14 +68,13 @@ impl CatToIndex {
             }
             matches.push(found);
         }
-        Ok(Finder::Strings(strings, matches))
+        Ok(Finder::Strings(Known { strings, matches, ..Known::default() }))
     }
 
     fn find_strings(
         &self,
         cells: &Strings<'_>,
-        known: &Interner,
-        matches: &[Match],
+        known: &Known,
         backend: &dyn Backend,
     ) -> Result<(Vec<i64>, Vec<usize>)> {
         let counted = if self.indices.is_none() { self.categories.len() } else { 0 };
@@ -64,15 +83,16 @@ impl CatToIndex {
         memory::in_parts(&mut indices, 1, backend, |start, indices| {
             let mut rows = Vec::new();
             for (row, (index, &span)) in (start..).zip(indices.iter_mut().zip(&cells.spans()[start..])) {
-                *index = match known.find(text, span) {
+                *index = match known.strings.find(text, span) {
                     Some(place) if place < counted => first + place as i64,
                     Some(id) => {
-                        rows.extend((!matches[id].1).then_some(row));
-                        matches[id].0
+                        rows.extend((!known.matches[id].1).then_some(row));
+                        known.matches[id].0
                     }
                     None => {
-                        rows.extend(self.unknown_is_missing().then_some(row));
-                        self.unknown
+                        let found = self.loose.then(|| known.find_loosely(&text[span.range()])).flatten();
+                        rows.extend((found.is_some() || self.unknown_is_missing()).then_some(row));
+                        found.unwrap_or(self.unknown)
                     }
                 };
             }

@@ -43,6 +43,9 @@ pub struct CatToIndex {
     /// Optional: other spellings of strings, each with the place of its category.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     aliases: BTreeMap<String, usize>,
+    /// Whether strings also match without their outer white space, Unicode composition and, from three characters on, letter case. Default `false`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    loose: bool,
     // Each direction builds only what it needs, when it first runs.
     #[serde(skip)]
     finder: OnceLock<Result<Arc<Finder>>>,
@@ -72,7 +75,18 @@ impl CatToIndex {
     pub fn new(categories: NDArray) -> Self {
         let (aliases, finder, entries) = (BTreeMap::new(), OnceLock::new(), OnceLock::new());
         let (dtype, unknown) = (default_dtype(), default_unknown());
-        Self { dtype, first: 0, unknown, missing: None, categories, indices: None, aliases, finder, entries }
+        Self {
+            dtype,
+            first: 0,
+            unknown,
+            missing: None,
+            categories,
+            indices: None,
+            aliases,
+            loose: false,
+            finder,
+            entries,
+        }
     }
 
     /// Gives each of the `categories` its own of the distinct `indices`.
@@ -93,6 +107,20 @@ impl CatToIndex {
     /// Adds other spellings of strings, each with the place of its category in the list.
     pub fn with_aliases(self, aliases: BTreeMap<String, usize>) -> Self {
         Self { aliases, ..self }
+    }
+
+    /// Lets strings match without their outer white space, Unicode composition and letter case.
+    pub fn loosely(self) -> Self {
+        Self { loose: true, ..self }
+    }
+
+    /// The vector of categories.
+    pub fn categories(&self) -> &NDArray {
+        &self.categories
+    }
+
+    pub(crate) fn is_missing(&self, cell: &str) -> bool {
+        self.missing_words().iter().any(|word| word == cell)
     }
 
     pub(super) fn index_dtype(&self) -> DType {
