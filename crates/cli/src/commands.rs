@@ -4,12 +4,11 @@ use std::io::{self, Write};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-use pourback::{
-    Backend, DecodeOptions, ErrorKind, Fit, Folder, Listing, Registry, Result, RunFolder, Serial, Threads,
-};
+use clap::CommandFactory;
+use pourback::{Backend, ErrorKind, Listing, Registry, Result, RunFolder, Serial, Threads};
 
-use crate::args::{BackendName, Cli, Command, Convert, Decode, Output, Pour};
-use crate::{graphs, print};
+use crate::args::{BackendName, Cli, Command, Convert, Output};
+use crate::{graphs, print, tables};
 
 pub fn run(cli: Cli) -> Result<()> {
     let backend: &dyn Backend = match cli.backend {
@@ -19,88 +18,62 @@ pub fn run(cli: Cli) -> Result<()> {
         BackendName::Serial => &Serial,
     };
     match cli.command {
-        Command::Pour(args) => pour(&args, cli.quiet, backend),
+        Command::Pour(args) => tables::pour(*args, cli.quiet, backend),
+        Command::Fit(args) => tables::fit(*args, cli.quiet, backend),
         Command::Pump { folder, rows, output } if RunFolder::is_at(&folder) => {
             graphs::pump(&folder, rows.is_some(), &output, backend)
         }
-        Command::Pump { folder, rows, output } => pump(&folder, rows, &output, backend),
-        Command::Decode(args) => decode(args, cli.quiet, backend),
+        Command::Pump { folder, rows, output } => tables::pump(&folder, rows, &output, cli.quiet, backend),
+        Command::Decode(args) => tables::decode(args, cli.quiet, backend),
         Command::Verify { folder, original } if RunFolder::is_at(&folder) => {
             graphs::verify(&folder, original.as_deref(), cli.quiet, backend)
         }
-        Command::Verify { folder, original } => verify(&folder, original.as_deref(), cli.quiet, backend),
+        Command::Verify { folder, original } => {
+            tables::verify(&folder, original.as_deref(), cli.quiet, backend)
+        }
+        Command::Inspect { path, json, html: Some(page), force, .. } => {
+            match path.is_file() || RunFolder::is_at(&path) {
+                true => Err(ErrorKind::Usage("--html is for the poured folder of a table".into()).into()),
+                false => tables::inspect(&path, json, Some(Output { path: page, force }), backend),
+            }
+        }
         Command::Inspect { path, json, .. } if RunFolder::is_at(&path) => graphs::inspect_folder(&path, json),
-        Command::Inspect { path, from: None, json }
+        Command::Inspect { path, from: None, json, .. }
             if path.is_file() && path.extension().is_some_and(|end| end.eq_ignore_ascii_case("json")) =>
         {
             graphs::inspect(&path, json)
         }
-        Command::Inspect { path, json, .. } if path.is_dir() => inspect_folder(&path, json),
-        Command::Inspect { path, from, json } => inspect_file(&path, from.as_deref(), json, backend),
+        Command::Inspect { path, json, .. } if path.is_dir() => tables::inspect(&path, json, None, backend),
+        Command::Inspect { path, from, json, .. } => inspect_file(&path, from.as_deref(), json, backend),
         Command::Convert(args) => convert(args, cli.quiet, backend),
         Command::Tanks { name, json } => graphs::tanks(name.as_deref(), json),
         Command::Run(args) => graphs::run(args, cli.quiet, backend),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "pourback", &mut script);
+            Ok(io::stdout().write_all(&script).map_err(ErrorKind::Write)?)
+        }
+        Command::Man => Ok(manual(&mut io::stdout()).map_err(ErrorKind::Write)?),
     }
 }
 
-fn pour(args: &Pour, quiet: bool, backend: &dyn Backend) -> Result<()> {
-    require_folder("pour", &args.output)?;
-    let summary = pourback::pour(&args.input, &args.output, &args.options(), backend)?;
-    if !quiet {
-        print::summary(&summary.report);
-        print::remarks("note", &summary.notes);
-    }
-    print::remarks("warning", &summary.warnings);
-    Ok(())
-}
-
-fn pump(path: &Path, rows: Option<PathBuf>, output: &Output, backend: &dyn Backend) -> Result<()> {
-    let folder = Folder::open(path)?;
-    let chosen =
-        rows.as_ref().map(|path| pourback::read_row_numbers(path, folder.report().rows)).transpose()?;
-    let inputs: Vec<_> = Folder::files(path).chain(rows).collect();
-    write(output, &inputs, |out| match &chosen {
-        Some(rows) => folder.pump_rows(rows, out, backend),
-        None => folder.pump(out, backend),
-    })
-}
-
-fn decode(args: Decode, quiet: bool, backend: &dyn Backend) -> Result<()> {
-    let Decode { fit: path, numbers, categories, missing, clip, output } = args;
-    if RunFolder::is_at(&path) {
-        return Err(ErrorKind::Usage(
-            "decode is for the folders of tables, and this is that of a run".into(),
-        )
-        .into());
-    }
-    let fit = Fit::open(&path)?;
-    let folder = if path.is_dir() { &path } else { path.parent().unwrap_or(&path) };
-    let tensors = [&numbers, &categories, &missing].into_iter().flatten().cloned();
-    let inputs: Vec<_> = tensors.chain(Folder::files(folder)).chain([path.clone()]).collect();
-    let options = DecodeOptions { numbers, missing, categories, clip };
-    let decoded = write(&output, &inputs, |out| fit.decode(&options, out, backend))?;
-    print::decoded(&decoded, clip, quiet);
-    Ok(())
-}
-
-fn verify(folder: &Path, original: Option<&Path>, quiet: bool, backend: &dyn Backend) -> Result<()> {
-    let opened = Folder::open(folder)?;
-    opened.verify(original, backend)?;
-    if !quiet {
-        let (report, against) =
-            (opened.report(), original.map_or("its checksums".into(), |path| path.display().to_string()));
-        print::message(&format!(
-            "{}: the {} bytes that it gives back match {against}",
-            folder.display(),
-            report.source_bytes
-        ));
+/// One page, with a section for each command.
+fn manual(out: &mut dyn Write) -> io::Result<()> {
+    let mut cli = Cli::command().disable_help_subcommand(true);
+    cli.build();
+    let page = clap_mangen::Man::new(cli.clone());
+    page.render_title(out)?;
+    page.render_name_section(out)?;
+    page.render_synopsis_section(out)?;
+    for command in cli.get_subcommands() {
+        let (page, mut sections) = (clap_mangen::Man::new(command.clone()), Vec::new());
+        page.render_description_section(&mut sections)?;
+        page.render_synopsis_section(&mut sections)?;
+        page.render_options_section(&mut sections)?;
+        let sections = String::from_utf8_lossy(&sections).replace("\n.SH ", "\n.SS ");
+        write!(out, ".SH {}\n{sections}", command.get_name().to_uppercase())?;
     }
     Ok(())
-}
-
-fn inspect_folder(folder: &Path, json: bool) -> Result<()> {
-    let report = Folder::open(folder)?.report();
-    show(&if json { print::json(&report) } else { print::table(&report, usize::MAX) })
 }
 
 fn inspect_file(path: &Path, format: Option<&str>, json: bool, backend: &dyn Backend) -> Result<()> {
@@ -110,8 +83,12 @@ fn inspect_file(path: &Path, format: Option<&str>, json: bool, backend: &dyn Bac
     listing.unreadable.into_iter().next().map_or(Ok(()), |array| Err(ErrorKind::Unreadable(array).into()))
 }
 
+pub fn is_standard(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
 pub fn require_folder(command: &str, output: &Path) -> Result<()> {
-    match output == Path::new("-") {
+    match is_standard(output) {
         true => {
             Err(ErrorKind::Usage(format!("{command} writes a folder, which cannot go to standard output"))
                 .into())
@@ -131,12 +108,12 @@ fn convert(args: Convert, quiet: bool, backend: &dyn Backend) -> Result<()> {
     Ok(())
 }
 
-fn write<T>(
+pub fn write<T>(
     output: &Output,
     inputs: &[PathBuf],
     job: impl FnOnce(&mut (dyn Write + Send)) -> Result<T>,
 ) -> Result<T> {
-    if output.path == Path::new("-") {
+    if is_standard(&output.path) {
         return job(&mut io::stdout());
     }
     pourback::write_file(&output.path, output.force, inputs, |file| job(file))

@@ -4,6 +4,8 @@ mod args;
 mod commands;
 mod graphs;
 mod print;
+mod progress;
+mod tables;
 
 use std::panic;
 use std::process::ExitCode;

@@ -45,36 +45,47 @@ pub fn summary(report: &Report) {
 
 /// The sizes, and a line for each of the first `most` columns.
 pub fn table(report: &Report, most: usize) -> String {
-    let mut table = plain_table(
-        ["column", "kind", "goes to", "missing", "distinct"],
-        report.columns.iter().take(most).map(row),
-    );
-    table.column_iter_mut().skip(3).for_each(|column| column.set_cell_alignment(CellAlignment::Right));
+    let header = ["column", "kind", "why", "goes to", "missing", "unseen", "values"];
+    let mut table = plain_table(header, report.columns.iter().take(most).map(row));
+    table
+        .column_iter_mut()
+        .skip(4)
+        .take(2)
+        .for_each(|column| column.set_cell_alignment(CellAlignment::Right));
 
     let Report { rows, source_bytes, residual_bytes, ref columns, .. } = *report;
-    let mut text = format!(
-        "{}, {}; {source_bytes} bytes of CSV, {residual_bytes} bytes of residual\n{}",
-        counted(rows, "row"),
-        counted(columns.len() as u64, "column"),
-        table.trim_fmt()
-    );
+    let residual =
+        if residual_bytes == 0 { String::new() } else { format!(", {residual_bytes} bytes of residual") };
+    let (rows, count) = (counted(rows, "row"), counted(columns.len() as u64, "column"));
+    let mut text = format!("{rows}, {count}; {source_bytes} bytes of source{residual}\n{}", table.trim_fmt());
     if columns.len() > most {
         text += &format!("\nand {} more, which `pourback inspect` lists", columns.len() - most);
     }
     text
 }
 
-fn row(column: &ColumnReport) -> [String; 5] {
-    let place = column.tensor.zip(column.index).map(|(tensor, index)| format!("{}[{index}]", tensor.name()));
-    let distinct = column.distinct.map(|distinct| distinct.to_string());
-    let (kind, missing) = (column.kind.to_string(), column.missing.to_string());
+fn row(column: &ColumnReport) -> [String; 7] {
+    let distinct = column.distinct.map_or(String::new(), |distinct| format!(" {distinct} distinct"));
     [
         shortened(&column.name, LONGEST_NAME),
-        kind,
-        place.unwrap_or("residual".into()),
-        missing,
-        distinct.unwrap_or_default(),
+        column.kind.to_string(),
+        shortened(&column.reason, LONGEST_NAME),
+        column.place(),
+        column.missing.to_string(),
+        column.unseen.to_string(),
+        bars(column) + &distinct,
     ]
+}
+
+/// A histogram in a few characters.
+fn bars(column: &ColumnReport) -> String {
+    const HEIGHTS: [char; 9] = ['·', '▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
+    // The last bin of a category is for all the rarer ones.
+    let shown =
+        if column.distinct.is_some() { column.histogram.len().saturating_sub(1).min(8) } else { usize::MAX };
+    let counts = Vec::from_iter(column.histogram.iter().take(shown).map(|&count| u64::from(count)));
+    let tallest = counts.iter().copied().max().unwrap_or(0).max(1);
+    counts.iter().map(|count| HEIGHTS[(8 * count).div_ceil(tallest) as usize]).collect()
 }
 
 fn plain_table<const N: usize>(header: [&str; N], rows: impl Iterator<Item = [String; N]>) -> Table {
@@ -191,9 +202,10 @@ pub fn converted(converted: &Converted, output: &Path, quiet: bool) {
 pub fn decoded(decoded: &Decoded, clipped: bool, quiet: bool) {
     if !quiet {
         message(&format!(
-            "{}, with {} marked as missing",
+            "{}; {} decoded, {} of them marked as missing",
             counted(decoded.rows, "row"),
-            counted(decoded.marked_missing, "cell")
+            counted(decoded.cells, "cell"),
+            decoded.marked_missing
         ));
     }
     let outside = if clipped {
@@ -205,6 +217,11 @@ pub fn decoded(decoded: &Decoded, clipped: bool, quiet: bool) {
         (decoded.not_finite, "value", "not finite, and written as missing"),
         (decoded.unknown_ids, "id", "naming no category, and written as missing"),
         (decoded.out_of_range, "value", outside),
+        (
+            decoded.improbable,
+            "score",
+            "outside 0 to 1, though a single score is a probability; if they are logits, apply a sigmoid first",
+        ),
     ];
     for (count, noun, what) in oddities.into_iter().filter(|&(count, ..)| count > 0) {
         message(&format!("warning: {} {what}", counted(count, noun)));

@@ -55,18 +55,15 @@ pub(crate) fn read_file<'r>(
 impl Folder {
     /// The tensors, with the names of their columns as feature names. They are read when they are wanted.
     pub fn tensors(&self) -> Result<Contents> {
-        let entry = |tensor: crate::Tensor| {
-            let (file, dtype) = (self.open_tensor(tensor)?, tensor.dtype(self.fit.dtype));
+        let entry = |(tensor, file): (crate::Tensor, crate::tensors::NpyFile)| {
+            let dtype = self.mapping.placement.dtypes[tensor as usize];
             let mut entry = Entry::lazy(
                 tensor.name(),
                 file.array().map(dtype, move |stored| Ok(stored.reinterpret(dtype)?)),
             );
-            for (column, taps) in self.fit.columns.iter().zip(&self.fit.placement.taps) {
-                let places = taps.iter().filter(|(fed, _)| *fed == tensor);
-                entry.labels.feature_names.extend(places.map(|_| column.name.clone()));
-            }
-            Ok(entry)
+            entry.labels.feature_names = self.fit.feature_names(tensor).into();
+            entry
         };
-        self.fit.placement.tensors().map(entry).collect()
+        Ok(self.open_tensors()?.into_iter().map(entry).collect())
     }
 }

@@ -31,7 +31,9 @@ pub enum ErrorKind {
 
     #[error("the file is empty, or has only blank lines")]
     Empty,
-    #[error("line {0} has NUL bytes, so the file is UTF-16 or not text. Convert it to UTF-8 first")]
+    #[error(
+        "line {0} has NUL bytes, so the file is UTF-16 or not text. If it is UTF-16, give --encoding utf-16"
+    )]
     NotText(u64),
     #[error("line {line} has {columns} columns, over the limit of {MAX_COLUMNS}")]
     TooManyColumns { line: u64, columns: usize },
@@ -39,6 +41,31 @@ pub enum ErrorKind {
         "line {line}, column {column:?}: the quote opened here is never closed. Close it, or double it if it is part of the text"
     )]
     UnclosedQuote { line: u64, column: String },
+
+    #[error(
+        "{place}, column {column:?}: {cell} is not a {kind}. Correct it, name it in --na-values when fitting, or leave out --strict"
+    )]
+    Misfit { place: String, column: String, cell: String, kind: crate::Kind },
+    #[error("it lacks the column{} {}, which the fit needs", if .0.len() == 1 { "" } else { "s" }, pourback_io::first_names(.0))]
+    MissingColumns(Vec<String>),
+    #[error("it has the column {0:?} more often than the fit. Rename or remove one")]
+    RepeatedColumn(String),
+    #[error(
+        "it has no header, and {found} columns where the fit has {expected}. Give it a header, or if it has one, --header-line"
+    )]
+    UnnamedColumns { found: usize, expected: usize },
+    #[error(
+        "column {column:?} reads another way than its first rows suggested, and a stream cannot be read again. Give {flag}"
+    )]
+    LateEvidence { column: String, flag: &'static str },
+    #[error("it changed while it was being read")]
+    ChangedMeanwhile,
+    #[error("column {column:?} cannot be a target: it is carried ({reason})")]
+    NoTarget { column: String, reason: String },
+    #[error("the split leaves no row for training. Give it a larger share, another --seed or another column")]
+    NoTraining,
+    #[error("Parquet and Arrow need the feature `arrow`")]
+    NoArrow,
 
     #[error("it already exists. Use --force to replace it")]
     Exists,
@@ -67,6 +94,9 @@ pub enum ErrorKind {
     NoSuchRow { row: i128, rows: u64 },
     #[error("it differs from what the folder holds, from byte offset {0} on")]
     Differs(u64),
+
+    #[error("its format, schema or values differ from those that the folder holds")]
+    OtherTable,
 
     #[error("{0}")]
     NotForFunnels(String),
@@ -97,7 +127,7 @@ fn remedy(error: &pourback_io::Error) -> String {
         }
         NameTaken { .. } => ". Give the array another with --rename OLD=NEW",
         NotUtf8 { .. } => {
-            ". The file may have another encoding, such as Windows-1252 or UTF-16: convert it first, for example with iconv"
+            ". The file may have another encoding: name it, as in --encoding windows-1252 or --encoding utf-16"
         }
         RaggedRecord { found, expected, .. } if found < expected => {
             ". Complete or remove the line; if the delimiter or the header was guessed wrong, give --delimiter or --header-line"

@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 use pourback_io::{checksum, container, npy};
 
 use crate::error::At;
+use crate::fit::CsvStyle;
+use crate::mapping::Mapping;
 use crate::residual::{self, Manifest};
 use crate::tensors::NpyFile;
 use crate::{ErrorKind, Fit, Report, Result, RunFolder, Tensor, fit};
@@ -16,6 +18,7 @@ pub struct Folder {
     pub(crate) path: PathBuf,
     pub(crate) fit: Fit,
     pub(crate) manifest: Manifest,
+    pub(crate) mapping: Mapping,
     residual_bytes: u64,
 }
 
@@ -33,7 +36,19 @@ impl Folder {
             return Err(ErrorKind::ForeignFit).at(&fit_path);
         }
         let residual_bytes = std::fs::metadata(&residual_path).at(&residual_path)?.len();
-        Ok(Self { path: path.into(), fit: Fit::from_json(&json).at(&fit_path)?, manifest, residual_bytes })
+        let (fit, description) = (Fit::from_json(&json).at(&fit_path)?, &manifest.description);
+        let served = description.served.as_ref().map(|served| &served.columns[..]);
+        let mapping = Mapping::new(&fit, served, description.typed.as_ref()).at(&residual_path)?;
+        Ok(Self { path: path.into(), fit, manifest, mapping, residual_bytes })
+    }
+
+    /// The number of records.
+    pub fn rows(&self) -> u64 {
+        self.manifest.rows
+    }
+
+    pub(crate) fn csv(&self) -> &CsvStyle {
+        self.manifest.description.served.as_ref().map_or(&self.fit.csv, |served| &served.csv)
     }
 
     /// What was learned about the table.
@@ -43,26 +58,39 @@ impl Folder {
 
     /// The folder's rows, sizes and columns.
     pub fn report(&self) -> Report {
-        Report::new(&self.fit, &self.manifest, self.residual_bytes)
+        Report::new(&self.fit, &self.mapping, &self.manifest, self.residual_bytes)
     }
 
-    /// Opens a tensor, and checks that it has the dtype and the shape that were poured.
-    pub(crate) fn open_tensor(&self, tensor: Tensor) -> Result<NpyFile> {
-        let file = NpyFile::open(&self.path.join(tensor.file_name()))?;
-        let dtype = npy::stored_dtype(tensor.dtype(self.fit.dtype));
-        let shape = [self.manifest.rows as usize, self.fit.placement.widths[tensor as usize]];
-        if (file.dtype(), file.shape()) != (dtype, &shape) {
-            let changed =
-                ErrorKind::ChangedShape { expected: format!("{dtype} {shape:?}"), found: file.describe() };
-            return Err(changed).at(&file.path);
-        }
-        Ok(file)
+    /// Opens the tensors, and checks that they have the dtypes and the shapes that were poured.
+    pub(crate) fn open_tensors(&self) -> Result<Vec<(Tensor, NpyFile)>> {
+        let placement = &self.mapping.placement;
+        let open = |tensor: Tensor| {
+            let (file, dtype) = (
+                NpyFile::open(&self.path.join(tensor.file_name()))?,
+                npy::stored_dtype(placement.dtypes[tensor as usize]),
+            );
+            let shape = Vec::from_iter(
+                [self.manifest.rows as usize].into_iter().chain(placement.stored_width(tensor)),
+            );
+            if (file.dtype(), file.shape()) != (dtype, &shape) {
+                return Err(ErrorKind::ChangedShape {
+                    expected: format!("{dtype} {shape:?}"),
+                    found: file.describe(),
+                })
+                .at(&file.path);
+            }
+            Ok((tensor, file))
+        };
+        placement.tensors().map(open).collect()
     }
 
     /// The path of each file that a poured folder at `path` may have.
     pub fn files(path: &Path) -> impl Iterator<Item = PathBuf> {
         let tensors = Tensor::ALL.into_iter().map(Tensor::file_name);
-        tensors.chain([fit::FILE_NAME, residual::FILE_NAME]).map(|name| path.join(name))
+        tensors
+            .chain(crate::pour::SPLIT_FILES)
+            .chain([fit::FILE_NAME, residual::FILE_NAME])
+            .map(|name| path.join(name))
     }
 }
 

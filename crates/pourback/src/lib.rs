@@ -1,6 +1,6 @@
 //! Data preparation for machine learning that runs backwards.
 //!
-//! [`pour`] turns a CSV file into a folder of tensors. [`Folder::pump`] gives the file back byte for byte,
+//! [`pour`] turns a table into a folder of tensors, with a [`Fit`] of its own or an earlier one. [`Folder::pump`] gives the file back byte for byte,
 //! and [`Fit::decode`] turns a model's output into valid records. [`convert`] takes arrays from one
 //! format to another, and [`run`] pours them through a graph of your own, which [`ops`] builds.
 //!
@@ -28,14 +28,18 @@ mod error;
 pub mod examples;
 mod fit;
 mod folder;
-
+mod input;
 mod listing;
+mod mapping;
 mod output;
+mod page;
+mod placement;
 mod pour;
-mod pump;
+mod profile;
+mod progress;
+mod records;
 mod report;
 mod residual;
-mod rows;
 mod run;
 mod stored;
 mod tensors;
@@ -48,15 +52,17 @@ pub use fit::Fit;
 pub use folder::Folder;
 pub use listing::{ArrayListing, Listing, Unreadable};
 pub use output::write_file;
-pub use pour::{ColumnRef, Header, MAX_COLUMNS, PourOptions, Summary, pour};
+pub use pour::{ColumnRef, Header, MAX_COLUMNS, PourOptions, Split, SplitBy, Summary, pour};
 #[cfg(feature = "rayon")]
 pub use pourback_core::Threads;
 pub use pourback_core::{Backend, DType, Serial};
 pub use pourback_io::Registry;
+pub use pourback_io::text::Encoding;
 pub use pourback_ops as ops;
 pub use pourback_ops::fit::{Kind, Scale};
-pub use pourback_ops::spelling::{DateOrder, DecimalMark};
+pub use pourback_ops::spelling::{DateOrder, DecimalMark, MissingWords};
+pub use progress::Progress;
+pub use records::{PumpOptions, Rows, TableFormat};
 pub use report::{ColumnReport, Report};
-pub use rows::read_row_numbers;
 pub use run::{Output, Ran, RunFolder, RunOptions, read_graph, run};
 pub use tensors::Tensor;

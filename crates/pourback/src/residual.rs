@@ -2,11 +2,12 @@
 
 use pourback_core::NDArray;
 use pourback_io::container::Frame;
-use pourback_io::csv::Layout;
-use pourback_io::pack::{Effort, Packer, Unpacker};
-use pourback_ops::Kept;
 
-use crate::{Fit, Result};
+use pourback_io::pack::{Effort, Packer, Unpacker};
+use pourback_ops::{Graph, Kept};
+
+use crate::Result;
+use crate::mapping::{Description, Mapping};
 
 pub(crate) const FILE_NAME: &str = "residual.bin";
 
@@ -26,6 +27,7 @@ pub(crate) struct Manifest {
     /// Counts of cells, for each column.
     pub missing: Vec<u64>,
     pub unseen: Vec<u64>,
+    pub description: Description,
 }
 
 impl Manifest {
@@ -35,7 +37,13 @@ impl Manifest {
             .into_iter()
             .for_each(|number| packer.number(number));
         let [missing, unseen] = [&self.missing, &self.unseen].map(|counts| NDArray::from_vec(counts.clone()));
-        packer.list(&[NDArray::from_strs([&self.head])?, missing, unseen])?;
+        let mut arrays = vec![NDArray::from_strs([&self.head])?, missing, unseen];
+        if self.description != Description::default() {
+            arrays.push(NDArray::from_strs([
+                serde_json::to_string(&self.description).map_err(pourback_ops::Error::from)?
+            ])?);
+        }
+        packer.list(&arrays)?;
         Ok(Frame::new(packer.finish()?))
     }
 
@@ -44,36 +52,49 @@ impl Manifest {
         let mut unpacker = Unpacker::new(&payload)?;
         let mut number = || unpacker.number();
         let (fit_checksum, rows, blocks, source_bytes) = (number()?, number()?, number()?, number()?);
-        let [head, missing, unseen] = &unpacker.list()?[..] else {
+        let [head, missing, unseen, more @ ..] = &unpacker.list()?[..] else {
             return Err(damaged("it has no manifest"));
         };
         let (head, missing, unseen) =
             (head.strings()?.iter().collect(), missing.values()?.into(), unseen.values()?.into());
-        Ok(Self { fit_checksum, rows, blocks, source_bytes, head, missing, unseen })
+        let description = match more.first() {
+            Some(json) => serde_json::from_str(&json.strings()?.iter().collect::<String>())
+                .map_err(|_| damaged("its description is malformed"))?,
+            None => Description::default(),
+        };
+        Ok(Self { fit_checksum, rows, blocks, source_bytes, head, missing, unseen, description })
     }
 }
 
 /// What pump needs for a block of rows, besides the tensors.
 #[derive(Debug)]
 pub(crate) struct Block {
-    pub text_checksum: u64,
+    pub rows: usize,
+    /// Of its text, or the sum of the [`typed_checksum`]s of its columns.
+    pub checksum: u64,
     /// Of the block's rows in each tensor that has columns.
     pub tensor_checksums: Vec<u64>,
-    pub layout: Layout,
+    /// The layout of its text, or two arrays of extras for each typed column.
+    pub layout: Vec<NDArray>,
     /// The residual of each column's graph.
     pub columns: Vec<Vec<Kept>>,
+    pub whitening: Vec<Kept>,
+}
+
+/// Strings are stored or looked up, and never estimated, so they count for nothing.
+pub(crate) fn typed_checksum(values: &NDArray) -> u64 {
+    values.to_bytes().map_or(0, |bytes| pourback_io::checksum(&bytes))
 }
 
 impl Block {
     /// The number of rows comes last and unpacked, so that a reader can fetch or skip them at once.
     pub fn into_frame(self) -> Result<Frame> {
-        let (mut packer, rows) = (Packer::new(Effort::Small, 0), self.layout.rows() as u32);
-        packer.number(self.text_checksum);
-        self.tensor_checksums.into_iter().for_each(|checksum| packer.number(checksum));
-        packer.list(&self.layout.into_arrays())?;
-        self.columns.iter().flatten().try_for_each(|kept| packer.list(kept))?;
+        let mut packer = Packer::new(Effort::Small, 0);
+        [self.checksum].into_iter().chain(self.tensor_checksums).for_each(|checksum| packer.number(checksum));
+        packer.list(&self.layout)?;
+        self.columns.iter().flatten().chain(&self.whitening).try_for_each(|kept| packer.list(kept))?;
         let mut payload = packer.finish()?;
-        payload.extend(rows.to_le_bytes());
+        payload.extend((self.rows as u32).to_le_bytes());
         Ok(Frame::new(payload))
     }
 
@@ -86,16 +107,17 @@ impl Block {
         Ok((payload, rows as usize))
     }
 
-    pub fn unpack(packed: &[u8], fit: &Fit) -> Result<Self> {
+    pub fn unpack(packed: &[u8], rows: usize, mapping: &Mapping) -> Result<Self> {
         let mut unpacker = Unpacker::new(packed)?;
-        let text_checksum = unpacker.number()?;
+        let checksum = unpacker.number()?;
         let tensor_checksums =
-            fit.placement.tensors().map(|_| unpacker.number()).collect::<Result<_, _>>()?;
-        let layout = Layout::from_arrays(unpacker.list()?)?;
-        let columns = fit
-            .columns
-            .iter()
-            .map(|column| (0..column.graph.residual_len()).map(|_| unpacker.list()).collect());
-        Ok(Self { text_checksum, tensor_checksums, layout, columns: columns.collect::<Result<_, _>>()? })
+            mapping.placement.tensors().map(|_| unpacker.number()).collect::<Result<_, _>>()?;
+        let layout = unpacker.list()?;
+        let mut residual =
+            |graph: &Graph| (0..graph.residual_len()).map(|_| unpacker.list()).collect::<Result<Vec<_>, _>>();
+        let columns =
+            mapping.columns.iter().map(|column| residual(&column.graph)).collect::<Result<_, _>>()?;
+        let whitening = mapping.whiten.as_ref().map(residual).transpose()?.unwrap_or_default();
+        Ok(Self { rows, checksum, tensor_checksums, layout, columns, whitening })
     }
 }

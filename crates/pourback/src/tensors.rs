@@ -1,11 +1,9 @@
-//! The tensors of a poured folder, and where each column's values go in them.
+//! The tensors of a poured folder.
 
 use std::path::{Path, PathBuf};
 
 use pourback_core::{DType, NDArray};
 use pourback_io::{LazyArray, Source, npy};
-use pourback_ops::Value;
-use pourback_ops::fit::Column;
 use serde::Serialize;
 
 use crate::error::At;
@@ -21,65 +19,37 @@ pub enum Tensor {
     Missing,
     /// The ids of categories.
     Categories,
+    /// What is to be predicted.
+    Target,
 }
 
 /// Something for each [`Tensor`].
-pub(crate) type PerTensor<T> = [T; 3];
+pub(crate) type PerTensor<T> = [T; 4];
+
+/// Some rows of the tensors that there are.
+pub(crate) type Matrices = PerTensor<Option<NDArray>>;
 
 impl Tensor {
     /// Every tensor.
-    pub const ALL: [Self; 3] = [Self::Numbers, Self::Missing, Self::Categories];
+    pub const ALL: [Self; 4] = [Self::Numbers, Self::Missing, Self::Categories, Self::Target];
 
     /// The name, in lower case.
     pub const fn name(self) -> &'static str {
-        ["numbers", "missing", "categories"][self as usize]
+        ["numbers", "missing", "categories", "target"][self as usize]
     }
 
     /// The name of its file in a poured folder.
     pub const fn file_name(self) -> &'static str {
-        ["numbers.npy", "missing.npy", "categories.npy"][self as usize]
-    }
-
-    pub(crate) const fn dtype(self, floats: DType) -> DType {
-        [floats, DType::Bool, DType::I32][self as usize]
+        ["numbers.npy", "missing.npy", "categories.npy", "target.npy"][self as usize]
     }
 }
 
-/// Where each tap of each column goes. Columns fill a tensor in their own order.
-#[derive(Debug, Clone, Default)]
-pub(crate) struct Placement {
-    pub taps: Vec<Vec<(Tensor, usize)>>,
-    pub widths: PerTensor<usize>,
-}
-
-impl Placement {
-    pub fn new(columns: &[Column]) -> Result<Self> {
-        let mut widths = [0; 3];
-        let mut place = |(name, _)| {
-            let tensor = Tensor::ALL.into_iter().find(|tensor| tensor.name() == name);
-            let tensor = tensor.ok_or_else(|| ErrorKind::BadFit(format!("there is no tensor {name:?}")))?;
-            widths[tensor as usize] += 1;
-            Ok((tensor, widths[tensor as usize] - 1))
-        };
-        let taps = columns
-            .iter()
-            .map(|column| column.graph.taps().map(&mut place).collect())
-            .collect::<Result<_>>()?;
-        Ok(Self { taps, widths })
+pub(crate) fn take_rows(matrices: &Matrices, rows: &[usize]) -> Result<Matrices> {
+    let mut taken = Matrices::default();
+    for (taken, matrix) in taken.iter_mut().zip(matrices) {
+        *taken = matrix.as_ref().map(|matrix| matrix.take_rows(rows)).transpose()?;
     }
-
-    /// The tensors that have columns.
-    pub fn tensors(&self) -> impl Iterator<Item = Tensor> {
-        Tensor::ALL.into_iter().filter(|&tensor| self.widths[tensor as usize] > 0)
-    }
-
-    /// One column's taps, out of the columns of each tensor. `None` if some tensor has none.
-    pub fn gather(&self, column: usize, vectors: &PerTensor<Vec<NDArray>>) -> Option<Vec<Value>> {
-        self.taps[column]
-            .iter()
-            .map(|&(tensor, index)| Some(vectors[tensor as usize].get(index)?.clone().into()))
-            .collect()
-    }
+    Ok(taken)
 }
 
 /// An open `.npy` file that names itself in errors.
@@ -116,7 +86,7 @@ impl NpyFile {
     }
 
     /// Reads rows. If the file stores `dtype` under another name, they are given as `dtype`.
-    pub fn rows(&mut self, rows: std::ops::Range<usize>, dtype: DType) -> Result<NDArray> {
+    pub fn rows(&self, rows: std::ops::Range<usize>, dtype: DType) -> Result<NDArray> {
         let rows = self.reader.rows(rows).at(&self.path)?;
         Ok(if rows.dtype() == npy::stored_dtype(dtype) { rows.reinterpret(dtype)? } else { rows })
     }

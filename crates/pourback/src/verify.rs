@@ -1,52 +1,74 @@
 //! Proves that a folder gives its file back.
 
-use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, Read, Write};
 use std::path::Path;
 
 use pourback_core::Backend;
-use pourback_io::csv::Written;
 
 use crate::error::At;
-use crate::pump::Source;
-use crate::{ErrorKind, Folder, Result, output};
+use crate::input::Input;
+use crate::{ErrorKind, Folder, Progress, PumpOptions, Result, output};
 
 impl Folder {
-    /// Pumps in memory, against the stored checksums and, if given, the `original` file.
+    /// Pumps, against the stored checksums and, if given, the content of the `original` file.
     ///
     /// The folder is then flushed to disk, so that the original may be deleted.
-    pub fn verify(&self, original: Option<&Path>, backend: &dyn Backend) -> Result<()> {
-        match original {
-            None => self.pump(io::sink(), backend)?,
-            Some(path) => {
+    pub fn verify(&self, original: Option<&Path>, progress: &Progress, backend: &dyn Backend) -> Result<()> {
+        let options = PumpOptions { progress: progress.clone(), ..PumpOptions::default() };
+        match original.map(|path| Input::open(path).map(|input| (path, input))).transpose()? {
+            None => self.pump_with(&options, io::sink(), backend)?,
+            Some((path, Input::Text(text))) if self.manifest.description.typed.is_none() => {
                 let mut original =
-                    Original { file: File::open(path).at(path)?, buffer: Vec::new(), offset: 0 };
-                original.expect(self.manifest.head.as_bytes(), 0).at(path)?;
-                let compare = |_, written: Written| original.expect(&written.bytes, 0).at(path);
-                self.pump_blocks(Source::open(self)?, |_| true, compare, backend)?;
+                    Original { content: text.content, buffer: Vec::new(), offset: 0, fault: None };
+                let pumped = self.pump_with(&options, &mut original, backend);
+                original.fault.take().map_or(Ok(()), Err).at(path)?;
+                pumped?;
                 original.expect(&[], 1).at(path)?;
             }
+            #[cfg(feature = "arrow")]
+            Some((path, Input::Typed(_, original))) if self.manifest.description.typed.is_some() => {
+                use pourback_io::arrow::table::Reader;
+                let scratch = tempfile::tempfile().at(&std::env::temp_dir())?;
+                self.pump_with(&options, io::BufWriter::new(&scratch), backend)?;
+                if !Reader::new(original).at(path)?.equals(Reader::new(scratch)?).at(path)? {
+                    return Err(ErrorKind::OtherTable).at(path);
+                }
+            }
+            Some((path, _)) => return Err(ErrorKind::OtherTable).at(path),
         }
         output::flush_folder(&self.path, Self::files(&self.path).filter(|file| file.exists()))
     }
 }
 
+/// Takes only the bytes that a file has.
 struct Original {
-    file: File,
+    content: Box<dyn Read + Send>,
     buffer: Vec<u8>,
     offset: u64,
+    fault: Option<crate::Error>,
 }
 
 impl Original {
     /// Checks that `bytes` come next, and that an attempt to read `beyond` them gives nothing more.
     fn expect(&mut self, bytes: &[u8], beyond: u64) -> Result<()> {
         self.buffer.clear();
-        self.file.by_ref().take(bytes.len() as u64 + beyond).read_to_end(&mut self.buffer)?;
+        self.content.by_ref().take(bytes.len() as u64 + beyond).read_to_end(&mut self.buffer)?;
         if self.buffer != bytes {
             let same = self.buffer.iter().zip(bytes).take_while(|(a, b)| a == b).count();
             return Err(ErrorKind::Differs(self.offset + same as u64).into());
         }
         self.offset += bytes.len() as u64;
+        Ok(())
+    }
+}
+
+impl Write for Original {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.fault = self.expect(bytes, 0).err();
+        if self.fault.is_none() { Ok(bytes.len()) } else { Err(io::ErrorKind::InvalidData.into()) }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
         Ok(())
     }
 }

@@ -1,12 +1,13 @@
 //! The command line.
 
+mod tables;
+
 use std::path::PathBuf;
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, value_parser};
-use pourback::{
-    ColumnRef, ConvertOptions, DType, DateOrder, DecimalMark, Header, Kind, PourOptions, Registry, Scale,
-};
+use pourback::{ConvertOptions, DType, Registry};
+
+pub use self::tables::{Decode, Fit, Pour, options};
 
 /// Pour a table into model-ready tensors, and pump them back into the same file, byte for byte.
 #[derive(Debug, Parser)]
@@ -34,8 +35,10 @@ pub enum BackendName {
 
 #[derive(Debug, Subcommand)]
 pub enum Command {
-    /// Infer, fit and pour a CSV file into a folder of tensors
-    Pour(Pour),
+    /// Pour a table into a folder of tensors, with its own fit or an earlier one
+    Pour(Box<Pour>),
+    /// Fit one or more tables, and write only the fit.json
+    Fit(Box<Fit>),
     /// Write the file that a folder was poured from, or the arrays that went into a run
     Pump {
         /// A poured folder
@@ -65,6 +68,12 @@ pub enum Command {
         /// Print JSON
         #[arg(long)]
         json: bool,
+        /// Write a page about a poured folder, with histograms, graphs and drift
+        #[arg(long, value_name = "FILE")]
+        html: Option<PathBuf>,
+        /// Replace the page if it exists
+        #[arg(long, requires = "html")]
+        force: bool,
     },
     /// Write arrays, or the tensors of a poured folder, in another format
     #[command(after_help = formats())]
@@ -79,6 +88,13 @@ pub enum Command {
     },
     /// Pour a file of arrays through a saved graph, into a folder that `pump` gives back
     Run(Run),
+    /// Print the script that completes these commands in a shell
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+    /// Print the manual page, as roff
+    Man,
 }
 
 #[derive(Debug, Args)]
@@ -177,117 +193,4 @@ pub struct Output {
     /// Replace the file if it exists
     #[arg(long)]
     pub force: bool,
-}
-
-#[derive(Debug, Args)]
-pub struct Decode {
-    /// A poured folder, or its fit.json
-    pub fit: PathBuf,
-    /// A .npy laid out like numbers.npy
-    #[arg(long, value_name = "FILE", required_unless_present = "categories")]
-    pub numbers: Option<PathBuf>,
-    /// A .npy laid out like categories.npy
-    #[arg(long, value_name = "FILE")]
-    pub categories: Option<PathBuf>,
-    /// A .npy that says which numbers are missing
-    #[arg(long, value_name = "FILE", requires = "numbers")]
-    pub missing: Option<PathBuf>,
-    /// Clamp numbers and datetimes to the fitted range
-    #[arg(long)]
-    pub clip: bool,
-    #[command(flatten)]
-    pub output: Output,
-}
-
-#[derive(Debug, Args)]
-pub struct Pour {
-    /// A CSV file in UTF-8
-    pub input: PathBuf,
-    /// The folder to write
-    #[arg(short, long, value_name = "FOLDER")]
-    pub output: PathBuf,
-    /// Replace the folder if pourback wrote it
-    #[arg(long)]
-    force: bool,
-    /// The type of numbers.npy. The round trip is exact with each
-    #[arg(long, default_value = "f32", value_parser = one_of([("f32", DType::F32), ("f64", DType::F64), ("f16", DType::F16), ("bf16", DType::BF16)]))]
-    dtype: DType,
-    /// How numbers and datetimes are scaled
-    #[arg(long, value_name = "HOW", default_value = "standard", value_parser = one_of([("standard", Scale::Standard), ("minmax", Scale::MinMax), ("none", Scale::None)]))]
-    scale: Scale,
-    /// How many of a column's commonest categories get an id of their own
-    #[arg(long, value_name = "N", default_value_t = PourOptions::default().max_categories)]
-    max_categories: usize,
-
-    /// A column's kind: number, category, datetime, boolean, text or identifier. COL is a name, or #3 for the third
-    #[arg(long = "kind", value_name = "COL=KIND", value_parser = column_kind, help_heading = GUESSES)]
-    kinds: Vec<(ColumnRef, Kind)>,
-    /// Keep a column's categories apart even if they differ only in case, outer spaces or Unicode composition
-    #[arg(long, value_name = "COL", help_heading = GUESSES)]
-    exact: Vec<ColumnRef>,
-    /// The character between fields, or "tab"
-    #[arg(long, value_name = "CHAR", value_parser = delimiter, help_heading = GUESSES)]
-    delimiter: Option<u8>,
-    /// The first line is a record
-    #[arg(long, conflicts_with = "header_line", help_heading = GUESSES)]
-    no_header: bool,
-    /// The line that has the names of the columns, counted from 1
-    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..), help_heading = GUESSES)]
-    header_line: Option<u64>,
-    /// The last lines are records, even if they look like totals
-    #[arg(long, help_heading = GUESSES)]
-    no_footer: bool,
-    /// The decimal mark
-    #[arg(long, value_name = "MARK", help_heading = GUESSES, value_parser = one_of([("point", DecimalMark::Point), ("comma", DecimalMark::Comma), (".", DecimalMark::Point), (",", DecimalMark::Comma)]))]
-    decimal: Option<DecimalMark>,
-    /// The order in dates such as 03/04/2021
-    #[arg(long, value_name = "ORDER", help_heading = GUESSES, value_parser = one_of([("dmy", DateOrder::DayFirst), ("mdy", DateOrder::MonthFirst)]))]
-    date_order: Option<DateOrder>,
-}
-
-const GUESSES: &str = "In place of a guess";
-
-impl Pour {
-    pub fn options(&self) -> PourOptions {
-        PourOptions {
-            dtype: self.dtype,
-            scale: self.scale,
-            kinds: self.kinds.clone(),
-            exact: self.exact.clone(),
-            max_categories: self.max_categories,
-            delimiter: self.delimiter,
-            header: self.header_line.map(Header::Line).or(self.no_header.then_some(Header::Absent)),
-            footer: !self.no_footer,
-            decimal: self.decimal,
-            date_order: self.date_order,
-            force: self.force,
-            block_bytes: None,
-        }
-    }
-}
-
-/// A parser for the library's enums, which know nothing of clap.
-fn one_of<T: Copy + Send + Sync + 'static, const N: usize>(
-    choices: [(&'static str, T); N],
-) -> impl TypedValueParser<Value = T> {
-    PossibleValuesParser::new(choices.map(|(name, _)| name)).try_map(move |given| {
-        choices.iter().find(|(name, _)| *name == given).map(|&(_, value)| value).ok_or("unknown value")
-    })
-}
-
-fn column_kind(text: &str) -> Result<(ColumnRef, Kind), String> {
-    let (column, name) = text.rsplit_once('=').ok_or("expected COL=KIND")?;
-    let kind = Kind::ALL.into_iter().find(|kind| kind.name() == name);
-    Ok((
-        ColumnRef(column.into()),
-        kind.ok_or_else(|| format!("the kinds are {}", Kind::ALL.map(Kind::name).join(", ")))?,
-    ))
-}
-
-fn delimiter(text: &str) -> Result<u8, &'static str> {
-    match text.as_bytes() {
-        b"tab" | b"\\t" => Ok(b'\t'),
-        &[byte] => Ok(byte),
-        _ => Err("expected one ASCII character, or \"tab\""),
-    }
 }

@@ -87,6 +87,37 @@ fn the_main_job() {
 }
 
 #[test]
+fn fitting_serving_and_decoding() {
+    let desk = Desk::new();
+    desk.save("predicted.npy", &[0.1f32, -9.0, 1e30, f32::NAN], &[4]);
+    desk.write("labels.csv", "x,y\n1,3\n2,1\n5,2\n");
+    assert_snapshot!(desk.transcript(&[
+        "fit orders-train.csv -o fit.json --target total --one-hot --scale items=log",
+        "pour orders-serve.csv -o new --fit fit.json",
+        "decode new --target predicted.npy --rows all --clip -o -",
+        "pour trips.csv -o trips --target minutes --split 0.8,0.1,0.1 --quiet",
+        "pour labels.csv -o labels --target y",
+        "pour rides.csv -o none --fit fit.json",
+        "pour rides.csv -o none --fit fit.json --nan",
+        "pour rides.csv -o none --split 0.8,0.1",
+        "pour rides.csv -o none --split 0.8,0.2 --split-time station",
+        "pour rides.csv -o none --target km --target member",
+        "decode fit.json --target predicted.npy --rows all -o -",
+        "decode trips --target predicted.npy --rows all -o -",
+    ]));
+}
+
+#[test]
+fn standard_input_completions_and_the_manual() {
+    let desk = Desk::new();
+    let rides = File::open(desk.0.path().join("rides.csv")).unwrap();
+    assert!(desk.command("pour - -o out -q").stdin(rides).status().unwrap().success());
+    assert_eq!(desk.command("pump out -o -").output().unwrap().stdout, desk.read("rides.csv"));
+    assert!(desk.transcript(&["completions bash"]).contains("--split-time"));
+    assert!(desk.transcript(&["man"]).contains(r"\-\-split\-time"));
+}
+
+#[test]
 fn the_readme_shows_what_is_printed() {
     let readme = fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("../../README.md")).unwrap();
     let printed = Desk::new().transcript(&["pour rides.csv -o out"]);

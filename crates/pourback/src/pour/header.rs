@@ -9,6 +9,7 @@ use pourback_ops::fit::Class;
 
 use super::delimiter::{self, SAMPLE_RECORDS};
 use super::grid::{Grid, is_value};
+use super::matching::Expected;
 use super::{Header, MAX_COLUMNS, PourOptions, sample, titles};
 use crate::{Error, ErrorKind, Result};
 
@@ -45,8 +46,31 @@ pub(super) enum Doubt {
 }
 
 impl Head {
+    /// That of a table that is not text.
+    #[cfg(feature = "arrow")]
+    pub fn of_names(names: Vec<String>) -> Result<Self> {
+        if names.len() > MAX_COLUMNS {
+            return Err(ErrorKind::TooManyColumns { line: 1, columns: names.len() }.into());
+        }
+        let (text, doubts, titles) = Default::default();
+        Ok(Self {
+            text,
+            dialect: Dialect::default(),
+            names,
+            has_header: true,
+            doubts,
+            line: 1,
+            titles,
+            record_bytes: 0,
+        })
+    }
+
     /// Reads the head, and leaves `blocks` at the first record.
-    pub fn read(blocks: &mut BlockReader<impl Read>, options: &PourOptions) -> Result<Self> {
+    pub fn read(
+        blocks: &mut BlockReader<impl Read>,
+        options: &PourOptions,
+        expected: Option<&Expected>,
+    ) -> Result<Self> {
         let skipped = if blocks.peek(3)? == BYTE_ORDER_MARK.as_bytes() { 3 } else { 0 };
         let (sample, mut dialect) = sample::read(blocks, skipped, options)?;
         let announced = delimiter::announced(sample.as_str());
@@ -58,7 +82,13 @@ impl Head {
         }
 
         let lines = Lines::new(&records, usize::from(announced.is_some()), options)?;
-        let (header, names) = lines.find_header(options);
+        let guessed = lines.find_header(options);
+        let known = expected
+            .filter(|_| options.header.is_none())
+            .and_then(|expected| lines.find_expected(expected, &guessed));
+        let is_guessed =
+            options.header.is_none() && known.as_ref().is_none_or(|(header, _)| header.len() > 1);
+        let (header, names) = known.unwrap_or(guessed);
         let first = &lines.records[names];
         if let Some(error) = first.unclosed_quote() {
             return Err(error.into());
@@ -89,7 +119,7 @@ impl Head {
         if has_header {
             head.match_width(&lines.records[header.end..]);
         }
-        if options.header.is_none() {
+        if is_guessed {
             let has_numbers = || !Grid::new(&lines.records[names..]).first_values().is_empty();
             head.doubts.extend(match header.len() {
                 0 => Some(Doubt::NoHeader),
@@ -156,6 +186,28 @@ impl<'a> Lines<'a> {
             return Err(ErrorKind::Empty.into());
         }
         Ok(Self { records, start })
+    }
+
+    /// As [`find_header`](Self::find_header), by the names that are `expected`, if they settle it.
+    fn find_expected(
+        &self,
+        expected: &Expected,
+        guessed: &(Range<usize>, usize),
+    ) -> Option<(Range<usize>, usize)> {
+        let score = expected.scorer();
+        let scores = (self.start..self.records.len())
+            .map(|index| (score(&mut self.records[index].cells().map(String::from)), index));
+        // A record may well have one cell that is also a name.
+        match scores
+            .rev()
+            .max_by_key(|&(score, _)| score)
+            .filter(|&(score, index)| score > 1 || (score == 1 && index <= guessed.1))
+        {
+            Some((_, names)) if guessed.0.contains(&names) => Some((guessed.0.clone(), names)),
+            Some((_, names)) => Some((names..names + 1, names)),
+            None if expected.has_header => None,
+            None => Some((guessed.0.start..guessed.0.start, guessed.0.start)),
+        }
     }
 
     /// The records that make up the header, which may be none, and the one that has the names or the width.

@@ -1,91 +1,93 @@
-//! From a CSV file to a poured folder.
+//! From a table to a poured folder.
 //!
-//! The file is read once. That pass parses each block, surveys it, and spills the parsed values beside the
-//! output. The spill holds the exact cells, so the later passes need nothing else: one to survey again any
-//! column that was first read the wrong way, and one to run the fitted graphs.
+//! The file is read once. To fit it, that pass parses each block, surveys it, and spills the parsed values beside the
+//! output. The spill holds the exact cells, so the later passes need nothing else: those that `learn` needs, and the one
+//! that runs the fitted graphs. With a fit at hand, only that last one is left, and it runs on the file itself.
 
 mod delimiter;
+mod draw;
 mod footer;
 mod grid;
 mod header;
+mod leaks;
+mod learn;
+mod matching;
 mod notes;
 mod options;
 mod sample;
+mod serve;
+mod source;
 mod spill;
+mod split;
 mod survey;
 mod titles;
 mod write;
 
-use std::fs::File;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use pourback_core::Backend;
-use pourback_io::csv::BlockReader;
 
-use self::header::Head;
+use self::learn::Learner;
 pub use self::options::{ColumnRef, Header, PourOptions};
-use self::survey::Surveyor;
+pub(crate) use self::split::FILE_NAMES as SPLIT_FILES;
+pub use self::split::{Split, SplitBy};
 use crate::error::At;
-use crate::fit::CsvStyle;
 use crate::output::StagedFolder;
-use crate::residual::Manifest;
-use crate::{Fit, Report, Result};
+use crate::{Error, Fit, Report, Result};
 
 /// The most columns that a table may have.
 pub const MAX_COLUMNS: usize = 100_000;
 
-/// What a pour did.
-#[derive(Debug, Clone, PartialEq, Eq)]
+/// What a pour or a fit did.
+#[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub struct Summary {
     /// The rows, sizes and columns.
     pub report: Report,
-    /// What was set aside or merged.
+    /// What was set aside or merged, and what the target is.
     pub notes: Vec<String>,
-    /// Guesses that may be wrong, and values that the tensors do not show.
+    /// Guesses that may be wrong, values that the tensors do not show, and signs of a leak.
     pub warnings: Vec<String>,
 }
 
-/// Infers the kind of each column of the CSV file `input`, fits it, and writes the folder `output`.
+/// Pours the table `input` into the folder `output`, with the fit that `options` names or else with its own.
 ///
-/// The folder appears whole or not at all, and its bytes do not depend on the backend.
+/// The input is CSV, which may be compressed, or Parquet or Arrow, and `-` is standard input. The folder appears whole or
+/// not at all, and its bytes do not depend on the backend.
 pub fn pour(input: &Path, output: &Path, options: &PourOptions, backend: &dyn Backend) -> Result<Summary> {
     options.check()?;
-    let mut blocks = BlockReader::new(File::open(input).at(input)?);
-    let head = Head::read(&mut blocks, options).at(input)?;
-    let surveyor = Surveyor::new(&head, options).at(input)?;
+    if let Some(fit) = &options.fit {
+        return serve::pour(input, fit, output, options, backend);
+    }
+    let learner = Learner::open(input, options)?;
     let staged = StagedFolder::create(output, options.force).at(output)?;
-
-    let mut spill = spill::Writer::new(staged.scratch_file().at(output)?, output)?;
-    let (surveys, totals) = surveyor.survey(blocks, &mut spill, backend).at(input)?;
-    let spill = spill.finish()?;
-    let fitted = surveyor.finish(surveys, &spill, backend).at(output)?;
-
-    let mut summary = notes::Notes::about_table(&head, &totals);
-    fitted.iter().enumerate().for_each(|(index, fitted)| summary.add_column(index, fitted));
-    let readings: Vec<_> = fitted.iter().map(|fitted| fitted.reading).collect();
-    let (missing, unseen) = fitted.iter().map(|fitted| (fitted.counts.missing, fitted.counts.unseen)).unzip();
-    let csv = CsvStyle::new(head.dialect, totals.usual_line_end(&head), head.has_header);
-    let fit = Fit::new(
-        fitted.into_iter().map(|fitted| fitted.column).collect(),
-        options.dtype,
-        options.scale,
-        csv,
-    )?;
-    let json = fit.to_json()?;
-    let manifest = Manifest {
-        fit_checksum: pourback_io::checksum(&json),
-        rows: totals.rows,
-        blocks: totals.blocks,
-        source_bytes: head.text.len() as u64 + totals.bytes,
-        head: head.text.clone(),
-        missing,
-        unseen,
-    };
-
-    let written = write::folder(&staged, &fit, &json, &manifest, &readings, &spill, backend).at(output)?;
+    let scratch = staged.scratch_file().at(output)?;
+    let (_, summary) = learner.learn(&[], scratch, Some(&staged), output, backend)?;
     staged.commit().at(output)?;
-    summary.add_tensors(&fit, totals.rows, &written.saturated);
-    let report = Report::new(&fit, &manifest, written.residual_bytes);
-    Ok(Summary { report, notes: summary.notes, warnings: summary.warnings })
+    Ok(summary)
+}
+
+impl Fit {
+    /// Fits the rows of some tables together, as [`pour`] would if they were one. Columns match by name.
+    ///
+    /// The folder `scratch` needs room for about the size of the inputs.
+    pub fn learn(
+        inputs: &[PathBuf],
+        options: &PourOptions,
+        scratch: &Path,
+        backend: &dyn Backend,
+    ) -> Result<(Self, Summary)> {
+        options.check()?;
+        let (first, others) = inputs
+            .split_first()
+            .filter(|_| options.fit.is_none())
+            .ok_or_else(|| Error::usage("a fit needs tables, and no other fit"))?;
+        Learner::open(first, options)?.learn(
+            others,
+            tempfile::tempfile_in(scratch).at(scratch)?,
+            None,
+            scratch,
+            backend,
+        )
+    }
 }

@@ -1,11 +1,15 @@
 //! What a pour tells the person who asked for it.
 
-use pourback_ops::fit::{Fitted, Remark};
+use pourback_ops::fit::{Column, Counts, Fitted, Form, Kind, Remark};
 use pourback_ops::spelling::{DateOrder, DecimalMark};
 
-use super::header::{Doubt, Head};
-use super::survey::Totals;
-use crate::Fit;
+use super::header::Doubt;
+use super::leaks::Leak;
+use super::source::{Lines, Source};
+use super::write::Ledger;
+use super::{Split, SplitBy, Summary};
+use crate::mapping::Mapping;
+use crate::{Report, Tensor};
 
 /// How many items of a list, and characters of a cell, are shown.
 const MOST_ITEMS: usize = 5;
@@ -13,14 +17,18 @@ const MOST_CHARACTERS: usize = 40;
 
 #[derive(Debug, Default)]
 pub(super) struct Notes {
-    pub notes: Vec<String>,
-    pub warnings: Vec<String>,
+    notes: Vec<String>,
+    warnings: Vec<String>,
 }
 
 impl Notes {
-    pub fn about_table(head: &Head, totals: &Totals) -> Self {
-        let mut all = Self::default();
-        let line = head.line;
+    pub fn into_summary(self, report: Report) -> Summary {
+        Summary { report, notes: self.notes, warnings: self.warnings }
+    }
+
+    /// What was set aside. If a file `is_one_of_many`, each remark names it.
+    pub fn add_lines(&mut self, source: &Source, totals: &Lines, is_one_of_many: bool) {
+        let (mut all, head, line) = (Self::default(), &source.head, source.head.line);
         if !head.titles.is_empty() {
             all.notes.push(format!(
                 "set aside {} above the table; to choose the header, give --header-line",
@@ -42,44 +50,53 @@ impl Notes {
                 "the header on line {line} is one name short, so the first column was taken for row names"
             ),
         }));
-        if !totals.footer_lines.is_empty() {
-            let lines = lines(&totals.footer_lines);
+        if !totals.footer.is_empty() {
+            let lines = lines(&totals.footer);
             all.warnings.push(format!(
                 "set aside {lines} as totals or remarks below the table; to keep such lines, give --no-footer"
             ));
         }
-        let blank = totals.lines_set_aside - totals.footer_lines.len() as u64;
+        let blank = totals.set_aside - totals.footer.len() as u64;
         if blank > 0 {
             all.notes.push(format!("set aside {}", counted(blank, "blank line", "blank lines")));
         }
-        all
+        let named =
+            |remark| if is_one_of_many { format!("{}: {remark}", source.path.display()) } else { remark };
+        self.notes.extend(all.notes.into_iter().map(named));
+        self.warnings.extend(all.warnings.into_iter().map(named));
     }
 
-    pub fn add_column(&mut self, index: usize, fitted: &Fitted) {
-        let (column, kind, counts) = (label(index, &fitted.column.name), fitted.column.kind, fitted.counts);
+    /// The columns of a file that the fit does not have, and what became of them.
+    pub fn add_unmatched(&mut self, source: &Source, matched: &[Option<usize>], fate: &str) {
+        let extra =
+            Vec::from_iter(source.head.names.iter().zip(matched).filter(|(_, fitted)| fitted.is_none()));
+        if !extra.is_empty() {
+            self.notes.push(format!(
+                "not in the fit, and so {fate}: {}",
+                list(extra.iter().map(|(name, _)| quoted(name)), ", ")
+            ));
+        }
+    }
+
+    pub fn add_fitted(&mut self, index: usize, Fitted { column, remarks }: &Fitted, has_own_scale: bool) {
+        self.add_remarks(index, column, remarks);
+        if has_own_scale && (column.range.is_none() || column.kind == Kind::Boolean) {
+            self.warnings.push(format!(
+                "{}: it is no number or datetime among the features, so its --scale does nothing",
+                label(index, &column.name)
+            ));
+        }
+    }
+
+    pub fn add_remarks(&mut self, index: usize, column: &Column, remarks: &[Remark]) {
+        let (kind, column) = (column.kind, label(index, &column.name));
         let groups = |groups: &[Vec<String>]| {
             list(groups.iter().map(|group| list(group.iter().map(|cell| quoted(cell)), ", ")), "; ")
         };
         let mut warn = |message: String| self.warnings.push(format!("{column}: {message}"));
-        if counts.infinite > 0 {
-            warn(format!(
-                "{} as missing",
-                counted(counts.infinite, "infinite cell counts", "infinite cells count")
-            ));
-        }
-        if counts.unseen > 0 {
-            let cells =
-                counted(counts.unseen, "cell has a rare value and gets", "cells have rare values and get");
-            warn(format!("{cells} id 1; to keep more, raise --max-categories"));
-        }
-        for remark in &fitted.remarks {
+        for remark in remarks {
             match remark {
                 Remark::Empty => warn("it has no values, so it is carried and is not a feature".into()),
-                Remark::Unreadable(example) => warn(format!(
-                    "{} as missing, such as {}, which is not a {kind}",
-                    counted(counts.unreadable, "cell counts", "cells count"),
-                    quoted(example)
-                )),
                 Remark::Mostly { kind: most, others } => warn(format!(
                     "most cells read as a {most}, but {others} do not, so its kind is {kind}; to count those as missing, give --kind '#{}={most}'",
                     index + 1
@@ -113,29 +130,144 @@ impl Notes {
         }
     }
 
-    pub fn add_tensors(&mut self, fit: &Fit, rows: u64, saturated: &[u64]) {
-        if fit.placement.tensors().next().is_none() {
-            self.warnings.push(match (rows, fit.columns.len()) {
-                (0, _) => "the table has no rows, so there are no tensors".into(),
-                (_, 1) => {
-                    "the only column is carried, so there are no tensors; to split it, give --delimiter"
-                        .into()
-                }
-                _ => {
-                    "every column is carried, so there are no tensors; to choose features, give --kind".into()
-                }
-            });
+    /// What the tensors do not show, and what the target is.
+    pub fn add_outcome(&mut self, mapping: &Mapping, ledger: &Ledger<'_>, is_served: bool) {
+        for (index, (column, counts)) in mapping.columns.iter().zip(&ledger.counts).enumerate() {
+            let name = label(index, &column.name);
+            self.warnings.extend(
+                oddities(column, counts, is_served || ledger.split.is_some())
+                    .map(|oddity| format!("{name}: {oddity}")),
+            );
+            self.notes.extend(about_target(index, column, counts));
         }
-        for (index, (column, &count)) in
-            fit.columns.iter().zip(saturated).enumerate().filter(|(_, (_, count))| **count > 0)
+        if mapping.placement.tensors().all(|tensor| tensor == Tensor::Target) {
+            self.warnings.push(
+                match (ledger.rows, mapping.columns.len()) {
+                    (0, _) => "the table has no rows, so there are no tensors",
+                    (_, 1) if mapping.placement.tensors().next().is_none() => {
+                        "the only column is carried, so there are no tensors; to split it, give --delimiter"
+                    }
+                    _ => "no column is a feature; to choose some, give --features or --kind",
+                }
+                .into(),
+            );
+        }
+    }
+
+    pub fn add_split(&mut self, mapping: &Mapping, ledger: &Ledger<'_>, split: Option<&Split>) {
+        let Some((split, counts @ [train, valid, test])) = split.zip(ledger.split) else { return };
+        let left_out = match (ledger.rows - train - valid - test, &split.by) {
+            (0, _) => String::new(),
+            (rows, SplitBy::Time(_)) => format!(", and {rows} without a target or a time left out"),
+            (rows, _) => format!(", and {rows} without a target left out"),
+        };
+        self.notes.push(format!(
+            "rows for training, validation and testing: {train}, {valid} and {test}{left_out}"
+        ));
+        for (name, _) in super::SPLIT_FILES
+            .iter()
+            .zip(counts.iter().zip(split.shares))
+            .filter(|&(_, (&rows, share))| rows == 0 && share > 0.0)
         {
-            let (column, values) = (label(index, &column.name), counted(count, "value is", "values are"));
+            self.warnings.push(format!("{name} is empty; give it a larger share, or another --seed"));
+        }
+        let date = mapping
+            .columns
+            .iter()
+            .position(|column| column.kind == Kind::Datetime && column.form() != Form::Regression);
+        if let Some(date) = date.filter(|_| !matches!(split.by, SplitBy::Time(_))) {
             self.warnings.push(format!(
-                "{column}: {values} beyond {} and saturated; choose another --scale or --dtype",
-                fit.dtype
+                "the rows have dates and were split at random, so a model trains on the future of its test rows; to test on later ones, give --split-time {}",
+                argument(date, &mapping.columns[date].name)
             ));
         }
     }
+
+    pub fn add_leaks(&mut self, mapping: &Mapping, leaks: &[Leak]) {
+        for &Leak { feature, target, explains, is_missing_alike } in leaks {
+            let (name, target) = (&mapping.columns[feature].name, quoted(&mapping.columns[target].name));
+            let tracks = explains.map(|share| format!("alone explains {:.0}% of", 100.0 * share));
+            let signs = Vec::from_iter(
+                tracks.into_iter().chain(is_missing_alike.then(|| "is missing in the same rows as".into())),
+            );
+            self.warnings.push(format!(
+                "{} {} the target {target}; if it is not known when predicting, give --carry {}",
+                label(feature, name),
+                signs.join(" and "),
+                argument(feature, name)
+            ));
+        }
+    }
+}
+
+/// `may_be_unseen` if there are rows that the fit has not learned from.
+fn oddities(column: &Column, counts: &Counts, may_be_unseen: bool) -> impl Iterator<Item = String> {
+    let (fate, kind) = (["gets id 1", "get id 1"], column.kind);
+    let [one, many] = match column.form() {
+        Form::OneHots => ["is all zeros", "are all zeros"],
+        Form::Classes => ["gets class -1", "get class -1"],
+        _ => fate,
+    };
+    let (sort, remedy) = if may_be_unseen {
+        ("unseen or rare", "")
+    } else {
+        ("rare", "; to keep more, change --max-categories or --min-frequency")
+    };
+    let example = counts.misfit.as_ref().map_or(String::new(), |(_, cell)| quoted(cell));
+    let each = [
+        (
+            counts.infinite,
+            ["infinite cell counts", "infinite cells count"].map(|cells| format!("{cells} as missing")),
+        ),
+        (
+            counts.unseen,
+            [format!("cell is {sort} and {one}{remedy}"), format!("cells are {sort} and {many}{remedy}")],
+        ),
+        (
+            counts.unreadable,
+            ["cell counts", "cells count"]
+                .map(|cells| format!("{cells} as missing, such as {example}, which is not a {kind}")),
+        ),
+        (
+            counts.saturated,
+            ["value is", "values are"].map(|values| {
+                format!("{values} beyond the tensor's type and saturated; choose another --scale or --dtype")
+            }),
+        ),
+    ];
+    each.into_iter().filter(|&(count, _)| count > 0).map(|(count, [one, many])| counted(count, &one, &many))
+}
+
+fn about_target(index: usize, column: &Column, counts: &Counts) -> Option<String> {
+    /// Whole numbers in no wider a range may well be classes.
+    const FEW: f64 = 10.0;
+    let may_be_classes =
+        column.dtype().is_integer() && column.statistics.is_some_and(|own| own.max - own.min <= FEW);
+    let what = match column.form() {
+        Form::Regression if may_be_classes => {
+            format!("is a regression (for classes, give --kind {}=category)", argument(index, &column.name))
+        }
+        Form::Regression => "is a regression".into(),
+        Form::Classes => format!(
+            "has {} ({})",
+            counted(column.classes.len() as u64, "class", "classes"),
+            list(column.classes.iter().map(|name| quoted(name)), ", ")
+        ),
+        _ => return None,
+    };
+    Some(format!(
+        "the target {} {what}, and is missing in {}",
+        quoted(&column.name),
+        counted(counts.missing, "row", "rows")
+    ))
+}
+
+/// A column as it can be typed in a shell.
+fn argument(index: usize, name: &str) -> String {
+    let is_plain = name.starts_with(char::is_alphabetic)
+        && name.len() <= MOST_CHARACTERS
+        && name.chars().all(|c| c.is_alphanumeric() || c == '_');
+    if is_plain { name.into() } else { format!("'#{}'", index + 1) }
 }
 
 fn lines(numbers: &[u64]) -> String {
@@ -151,7 +283,7 @@ fn label(index: usize, name: &str) -> String {
 }
 
 /// In quotes, with control characters escaped.
-fn quoted(cell: &str) -> String {
+pub(super) fn quoted(cell: &str) -> String {
     match cell.char_indices().nth(MOST_CHARACTERS) {
         Some((end, _)) => format!("{:?}...", &cell[..end]),
         None => format!("{cell:?}"),

@@ -4,49 +4,86 @@ use std::fs::File;
 use std::io::Seek;
 use std::path::Path;
 
-use pourback_core::{Backend, pipeline};
+use pourback_core::{Backend, DType, pipeline};
 use pourback_io::container::{self, Frame};
-use pourback_io::csv::Layout;
 use pourback_io::pack::{Effort, Packer, Unpacker};
 use pourback_ops::fit::{Parsed, Reading};
 
-use crate::Result;
+use super::source::Rest;
 use crate::error::At;
 use crate::residual::damaged;
+use crate::{Progress, Result};
 
 /// Packs a block a column at a time, while each is still in cache.
 pub(super) struct BlockPacker(Packer);
 
 impl BlockPacker {
-    pub fn new(text_bytes: usize) -> Self {
-        Self(Packer::new(Effort::Fast, text_bytes + text_bytes / 4))
+    pub fn new(capacity: usize) -> Self {
+        Self(Packer::new(Effort::Fast, capacity))
     }
 
-    pub fn column(&mut self, parsed: &Parsed) -> Result<()> {
-        self.0.number(parsed.reading.code());
+    pub fn column(&mut self, column: usize, parsed: &Parsed) -> Result<()> {
+        let dtype = DType::ALL.iter().take_while(|&&dtype| dtype != parsed.dtype).count();
+        [column as u64 + 1, parsed.reading.code(), dtype as u64]
+            .into_iter()
+            .for_each(|number| self.0.number(number));
         self.0.list(&parsed.outputs)?;
         Ok(self.0.list(&parsed.kept)?)
     }
 
-    pub fn finish(mut self, layout: Layout, text_checksum: u64) -> Result<Frame> {
-        self.0.list(&layout.into_arrays())?;
-        self.0.number(text_checksum);
+    pub fn finish(mut self, rest: &Rest) -> Result<Frame> {
+        [0, rest.checksum, rest.rows as u64, rest.first_line]
+            .into_iter()
+            .for_each(|number| self.0.number(number));
+        self.0.list(&rest.layout)?;
         Ok(Frame::new(self.0.finish()?))
     }
 }
 
-/// Gives back what a [`BlockPacker`] was given, in the same order.
-pub(super) struct BlockUnpacker<'a>(Unpacker<'a>);
+/// Where a block stands in the table.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Position {
+    pub block: u64,
+    pub first_row: u64,
+    /// Which of the input files it comes from.
+    pub input: usize,
+}
 
-impl BlockUnpacker<'_> {
-    pub fn column(&mut self) -> Result<Parsed> {
-        let reading =
-            Reading::from_code(self.0.number()?).ok_or_else(|| damaged("a column has no reading"))?;
-        Ok(Parsed { reading, outputs: self.0.list()?, kept: self.0.list()? })
+/// What a [`BlockPacker`] was given.
+pub(super) struct Spilled<'a> {
+    pub position: Position,
+    unpacker: Unpacker<'a>,
+}
+
+impl Spilled<'_> {
+    pub fn each(mut self, visit: &mut dyn FnMut(usize, Parsed) -> Result<()>) -> Result<Rest> {
+        let from = &mut self.unpacker;
+        while let Some(column) = from.number()?.checked_sub(1) {
+            let known =
+                Reading::from_code(from.number()?).zip(DType::ALL.get(from.number()? as usize).copied());
+            let (reading, dtype) = known.ok_or_else(|| damaged("a column has no reading"))?;
+            visit(column as usize, Parsed { reading, dtype, outputs: from.list()?, kept: from.list()? })?;
+        }
+        Ok(Rest {
+            checksum: from.number()?,
+            rows: from.number()? as usize,
+            first_line: from.number()?,
+            layout: from.list()?,
+        })
     }
 
-    pub fn finish(mut self) -> Result<(Layout, u64)> {
-        Ok((Layout::from_arrays(self.0.list()?)?, self.0.number()?))
+    /// The columns for which `is_wanted`, each in its place among so many, and the number of rows.
+    pub fn columns(
+        self,
+        width: usize,
+        is_wanted: impl Fn(usize) -> bool,
+    ) -> Result<(Vec<Option<Parsed>>, usize)> {
+        let mut columns = vec![None; width];
+        let rest = self.each(&mut |column, parsed| {
+            columns[column] = is_wanted(column).then_some(parsed);
+            Ok(())
+        })?;
+        Ok((columns, rest.rows))
     }
 }
 
@@ -54,35 +91,70 @@ pub(super) struct Writer<'a> {
     frames: container::Writer<File>,
     /// The spill has no name of its own to give in errors.
     output: &'a Path,
+    blocks: u64,
+    rows: u64,
 }
 
 impl<'a> Writer<'a> {
     pub fn new(file: File, output: &'a Path) -> Result<Self> {
-        Ok(Self { frames: container::Writer::new(file).at(output)?, output })
+        Ok(Self { frames: container::Writer::new(file).at(output)?, output, blocks: 0, rows: 0 })
     }
 
-    pub fn write(&mut self, block: &Frame) -> Result<()> {
-        self.frames.write(block).at(self.output)
+    /// A small frame before each says where it stands, which the thread that packed it could not know.
+    pub fn write(&mut self, block: &Frame, rows: usize, input: usize) -> Result<()> {
+        let position = Frame::new([self.rows, input as u64].map(u64::to_le_bytes).concat());
+        (self.blocks, self.rows) = (self.blocks + 1, self.rows + rows as u64);
+        self.frames.write(&position).and_then(|()| self.frames.write(block)).at(self.output)
     }
 
-    pub fn finish(self) -> Result<Spill> {
-        self.frames.finish().map(Spill).at(self.output)
+    pub fn finish(self, progress: &Progress) -> Result<Spill> {
+        Ok(Spill {
+            file: self.frames.finish().at(self.output)?,
+            blocks: self.blocks,
+            progress: progress.clone(),
+        })
     }
 }
 
-pub(super) struct Spill(File);
+pub(super) struct Spill {
+    file: File,
+    blocks: u64,
+    progress: Progress,
+}
 
 impl Spill {
     /// Runs `work` on every block in parallel, and gives the results to `sink` in order.
     pub fn pass<T: Send>(
         &self,
+        name: &'static str,
         backend: &dyn Backend,
-        work: impl Fn(BlockUnpacker<'_>) -> Result<T> + Sync,
+        work: impl Fn(Spilled<'_>) -> Result<T> + Sync,
         sink: impl FnMut(T) -> Result<()> + Send,
     ) -> Result<()> {
-        (&self.0).rewind()?;
-        let mut frames = container::Reader::new(&self.0)?;
-        let open = |frame: Frame| work(BlockUnpacker(Unpacker::new(&frame.into_payload()?)?));
-        pipeline(backend, || Ok(frames.read()?), open, sink)
+        (&self.file).rewind()?;
+        let (mut frames, mut blocks) = (container::Reader::new(&self.file)?, 0..);
+        let read = || {
+            let (Some(block), Some(numbers), Some(frame)) = (blocks.next(), frames.read()?, frames.read()?)
+            else {
+                return Ok(None);
+            };
+            let numbers = numbers.into_payload()?;
+            let &[first_row, input] = numbers.as_chunks().0 else {
+                return Err(damaged("a block has no position"));
+            };
+            self.progress.report(name, block, Some(self.blocks));
+            Ok(Some((
+                Position {
+                    block,
+                    first_row: u64::from_le_bytes(first_row),
+                    input: u64::from_le_bytes(input) as usize,
+                },
+                frame,
+            )))
+        };
+        let open = |(position, frame): (Position, Frame)| {
+            work(Spilled { position, unpacker: Unpacker::new(&frame.into_payload()?)? })
+        };
+        pipeline(backend, read, open, sink)
     }
 }

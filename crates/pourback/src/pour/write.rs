@@ -1,88 +1,295 @@
 //! The pass that runs the fitted graphs and writes the folder.
 
-use std::io::{BufWriter, Write};
+use std::fs::File;
+use std::io::{self, BufWriter, Seek, Write};
 
-use pourback_core::{Backend, DType, NDArray};
+use pourback_core::{DType, NDArray};
 use pourback_io::container::{self, Frame};
+use pourback_io::csv::Layout;
 use pourback_io::{checksum, npy};
-use pourback_ops::fit::{Column, Reading};
+use pourback_ops::Kept;
+use pourback_ops::fit::{Counts, Form, Parsed};
 
-use super::spill::{BlockUnpacker, Spill};
+use super::draw::{Draw, Drawn, Sample};
+use super::source::{Rest, Source};
+use super::spill::Position;
+use super::split::{FILE_NAMES, Splitter};
+use super::{PourOptions, Split};
+use crate::error::At;
+use crate::mapping::{Description, Mapping};
 use crate::output::StagedFolder;
+use crate::placement::Taps;
 use crate::residual::{self, Block, Manifest};
-use crate::tensors::PerTensor;
-use crate::{Fit, Result, Tensor, fit};
+use crate::tensors::Matrices;
+use crate::{Error, ErrorKind, Fit, Report, Result, Tensor, fit};
 
-pub(super) struct Written {
-    pub residual_bytes: u64,
-    /// For each column, how many values are at the end of the tensor's range.
-    pub saturated: Vec<u64>,
+/// Is given each column of a block, in any order.
+type Visit<'a> = dyn FnMut(usize, Parsed) -> Result<()> + 'a;
+
+pub(super) struct Pourer<'a> {
+    pub mapping: &'a Mapping,
+    splitter: Option<&'a Splitter<'a>>,
+    sources: &'a [Source],
+    is_strict: bool,
+    draw: Draw,
 }
 
-struct PouredBlock {
-    /// The rows of each tensor that has columns.
-    tensors: Vec<NDArray>,
-    residual: Frame,
-    saturated: Vec<(usize, u64)>,
+/// A block through the graphs of its columns.
+pub(super) struct Tensors {
+    pub matrices: Matrices,
+    /// The part of each row, if they are split.
+    pub parts: Option<Vec<u8>>,
+    residuals: Vec<Vec<Kept>>,
+    counts: Vec<Counts>,
+    rest: Rest,
 }
 
-pub(super) fn folder(
-    staged: &StagedFolder,
-    fit: &Fit,
-    fit_json: &[u8],
-    manifest: &Manifest,
-    readings: &[Reading],
-    spill: &Spill,
-    backend: &dyn Backend,
-) -> Result<Written> {
-    staged.create_file(fit::FILE_NAME)?.write_all(fit_json)?;
-    let mut residual = container::Writer::new(BufWriter::new(staged.create_file(residual::FILE_NAME)?))?;
-    residual.write(&manifest.to_frame()?)?;
-    let start = |tensor: Tensor| {
-        let shape = [manifest.rows as usize, fit.placement.widths[tensor as usize]];
-        Ok(npy::Writer::new(staged.create_file(tensor.file_name())?, tensor.dtype(fit.dtype), &shape)?)
-    };
-    let mut tensors = fit.placement.tensors().map(start).collect::<Result<Vec<_>>>()?;
-
-    let mut saturated = vec![0; readings.len()];
-    let write = |block: PouredBlock| {
-        block.saturated.into_iter().for_each(|(column, count)| saturated[column] += count);
-        tensors.iter_mut().zip(&block.tensors).try_for_each(|(file, rows)| file.write(rows))?;
-        Ok(residual.write(&block.residual)?)
-    };
-    spill.pass(backend, |block| pour_block(block, fit, readings), write)?;
-    tensors.into_iter().try_for_each(|file| file.finish().map(drop))?;
-    Ok(Written { residual_bytes: residual.finish()?.get_ref().metadata()?.len(), saturated })
+pub(super) struct PouredBlock {
+    matrices: Matrices,
+    parts: Option<Vec<u8>>,
+    residual: Option<Frame>,
+    counts: Vec<Counts>,
+    rows: usize,
+    drawn: Drawn,
 }
 
-fn pour_block(mut spilled: BlockUnpacker<'_>, fit: &Fit, readings: &[Reading]) -> Result<PouredBlock> {
-    let mut vectors = PerTensor::<Vec<NDArray>>::default();
-    let (mut columns, mut saturated) = (Vec::with_capacity(readings.len()), Vec::new());
-    for (index, (column, &reading)) in fit.columns.iter().zip(readings).enumerate() {
-        let poured = spilled.column()?.reread(reading)?.pour(&column.graph)?;
-        for (&(tensor, _), tap) in fit.placement.taps[index].iter().zip(poured.taps) {
-            let vector = tap.into_array()?;
-            saturated.extend(count_saturated(column, &vector)?.map(|count| (index, count)));
-            vectors[tensor as usize].push(vector);
-        }
-        columns.push(poured.residual);
+impl<'a> Pourer<'a> {
+    pub fn new(
+        mapping: &'a Mapping,
+        splitter: Option<&'a Splitter<'a>>,
+        sources: &'a [Source],
+        options: &PourOptions,
+    ) -> Self {
+        Self { mapping, splitter, sources, is_strict: options.strict, draw: Draw::new(&mapping.placement) }
     }
-    let stack = |tensor: Tensor| NDArray::from_columns(&vectors[tensor as usize]);
-    let tensors = fit.placement.tensors().map(stack).collect::<Result<Vec<_>, _>>()?;
-    let tensor_checksums =
-        tensors.iter().map(|rows| Ok(checksum(&rows.to_bytes()?))).collect::<Result<_>>()?;
-    let (layout, text_checksum) = spilled.finish()?;
-    let residual = Block { text_checksum, tensor_checksums, layout, columns }.into_frame()?;
-    Ok(PouredBlock { tensors, residual, saturated })
+
+    /// Pours the columns that `block` gives.
+    pub fn tensors(
+        &self,
+        position: Position,
+        block: impl FnOnce(&mut Visit<'_>) -> Result<Rest>,
+    ) -> Result<Tensors> {
+        let Mapping { columns, placement, na, .. } = self.mapping;
+        let (mut all, mut key) = (Vec::from_iter(columns.iter().map(|_| None)), None);
+        let rest = block(&mut |index, parsed| {
+            if self.splitter.and_then(|splitter| splitter.key).is_some_and(|(column, _)| column == index) {
+                key = Some(parsed.clone());
+            }
+            let column = &columns[index];
+            let is_ready = parsed.dtype != DType::Str || column.form() == Form::Carried;
+            let parsed = if is_ready { parsed } else { parsed.reread(column.reading(), na)? };
+            let poured = column.pour(&parsed, na)?;
+            all[index] = Some((column.count(&parsed, &poured.taps, na)?, poured.taps, poured.residual));
+            Ok(())
+        })?;
+        let (counts, taps, residuals) = all
+            .into_iter()
+            .collect::<Option<(Vec<_>, Vec<_>, Vec<_>)>>()
+            .ok_or(pourback_ops::Error::NotGiven)?;
+        let matrices = placement.stack(taps)?;
+        let targets = matrices[Tensor::Target as usize]
+            .as_ref()
+            .map(NDArray::to_columns)
+            .filter(|_| self.splitter.is_some());
+        let (rows, targets) = (
+            position.first_row..position.first_row + rest.rows as u64,
+            targets.transpose()?.unwrap_or_default(),
+        );
+        let parts = self.splitter.map(|splitter| splitter.parts(rows, key, &targets)).transpose()?;
+        Ok(Tensors { matrices, parts, residuals, counts, rest })
+    }
+
+    /// The same, and all else that can be done for a block before its turn to be written, if it `is_kept`.
+    pub fn pour(
+        &self,
+        position: Position,
+        is_kept: bool,
+        block: impl FnOnce(&mut Visit<'_>) -> Result<Rest>,
+    ) -> Result<PouredBlock> {
+        let tensors = self.tensors(position, block)?;
+        if self.is_strict {
+            self.refuse_misfits(&tensors, &self.sources[position.input])
+                .at(&self.sources[position.input].path)?;
+        }
+        let Tensors { mut matrices, parts, residuals, counts, rest } = tensors;
+        let (drawn, rows) =
+            (self.draw.from(position.block, &matrices, rest.rows, parts.as_deref())?, rest.rows);
+        let mut whitening = Vec::new();
+        if let Some((graph, numbers)) =
+            self.mapping.whiten.as_ref().zip(matrices[Tensor::Numbers as usize].as_mut()).filter(|_| is_kept)
+        {
+            let poured = graph.pour(&*numbers)?;
+            (*numbers, whitening) = (poured.taps[0].array()?.clone(), poured.residual);
+        }
+        let pack = || {
+            let tensor_checksums = matrices
+                .iter()
+                .flatten()
+                .map(|rows| Ok(checksum(&rows.to_bytes()?)))
+                .collect::<Result<_>>()?;
+            Block {
+                rows,
+                checksum: rest.checksum,
+                tensor_checksums,
+                layout: rest.layout,
+                columns: residuals,
+                whitening,
+            }
+            .into_frame()
+        };
+        Ok(PouredBlock { residual: is_kept.then(pack).transpose()?, matrices, parts, counts, rows, drawn })
+    }
+
+    fn refuse_misfits(&self, block: &Tensors, source: &Source) -> Result<()> {
+        let misfits = block
+            .counts
+            .iter()
+            .zip(&self.mapping.columns)
+            .filter_map(|(counts, column)| Some((counts.misfit.as_ref()?, column)));
+        let Some(((row, cell), column)) = misfits.min_by_key(|((row, _), _)| *row) else { return Ok(()) };
+        let place = match source.typed {
+            Some(_) => format!("row {}", block.rest.first_line + *row as u64),
+            None => format!("line {}", block.rest.first_line + self.lines_before(*row, block, source)?),
+        };
+        Err(ErrorKind::Misfit {
+            place,
+            column: column.name.clone(),
+            cell: super::notes::quoted(cell),
+            kind: column.kind,
+        }
+        .into())
+    }
+
+    /// The text is gone by now, so it is written again.
+    fn lines_before(&self, row: usize, block: &Tensors, source: &Source) -> Result<u64> {
+        let (Mapping { columns, placement, .. }, taps) = (self.mapping, Taps::views(block.matrices.clone()));
+        let cells = |index: usize| {
+            Ok::<_, Error>(
+                columns[index]
+                    .pump(taps.all(&placement.taps[index])?, &block.residuals[index], DType::Str)?
+                    .cells()?,
+            )
+        };
+        let text = Layout::from_arrays(block.rest.layout.clone())?
+            .write((0..columns.len()).map(cells), source.head.dialect)?;
+        Ok(text.bytes[..text.rows[row].start]
+            .iter()
+            .filter(|&&byte| byte == source.head.dialect.newline)
+            .count() as u64)
+    }
 }
 
-/// `None` if the column's whole range fits the tensor's type.
-fn count_saturated(column: &Column, values: &NDArray) -> Result<Option<u64>> {
-    match values.dtype().max_finite().zip(column.range) {
-        Some((limit, [min, max])) if min < -limit || max > limit => Ok(Some(
-            values.cast(DType::F64)?.values::<f64>()?.iter().filter(|value| value.abs() == limit).count()
-                as u64,
-        )),
-        _ => Ok(None),
+/// The open files of a folder.
+pub(super) struct Files<'a> {
+    folder: &'a StagedFolder,
+    tensors: Vec<npy::Appender<File>>,
+    parts: [Option<npy::Appender<File>>; 3],
+    /// The manifest comes first in the residual, and is known last.
+    blocks: container::Writer<BufWriter<File>>,
+}
+
+impl<'a> Files<'a> {
+    pub fn create(folder: &'a StagedFolder, mapping: &Mapping, split: Option<&Split>) -> Result<Self> {
+        let (placement, mut parts) = (&mapping.placement, [None, None, None]);
+        let start =
+            |name, dtype, width| Ok::<_, Error>(npy::Appender::new(folder.create_file(name)?, dtype, width)?);
+        let tensors = placement.tensors().map(|tensor| {
+            start(tensor.file_name(), placement.dtypes[tensor as usize], placement.stored_width(tensor))
+        });
+        for part in (0..3).filter(|&part| split.is_some_and(|split| split.shares[part] > 0.0)) {
+            parts[part] = Some(start(FILE_NAMES[part], DType::I64, None)?);
+        }
+        let blocks = container::Writer::after(1, BufWriter::new(folder.scratch_file()?));
+        Ok(Self { folder, tensors: tensors.collect::<Result<_>>()?, parts, blocks })
+    }
+
+    /// Gives the size of the residual.
+    fn finish(self, fit_json: &[u8], manifest: &Manifest) -> Result<u64> {
+        self.folder.create_file(fit::FILE_NAME)?.write_all(fit_json)?;
+        self.tensors
+            .into_iter()
+            .chain(self.parts.into_iter().flatten())
+            .try_for_each(|file| file.finish().map(drop))?;
+        let mut residual = container::Writer::new(self.folder.create_file(residual::FILE_NAME)?)?;
+        residual.write(&manifest.to_frame()?)?;
+        let (mut residual, mut blocks) =
+            (residual.finish()?, self.blocks.finish()?.into_inner().map_err(io::Error::from)?);
+        blocks.rewind()?;
+        io::copy(&mut blocks, &mut residual)?;
+        Ok(residual.stream_position()?)
+    }
+}
+
+/// Takes the poured blocks in their order, and keeps count.
+pub(super) struct Ledger<'a> {
+    pourer: &'a Pourer<'a>,
+    files: Option<Files<'a>>,
+    pub rows: u64,
+    blocks: u64,
+    pub counts: Vec<Counts>,
+    pub split: Option<[u64; 3]>,
+    drawn: Vec<Drawn>,
+}
+
+impl<'a> Ledger<'a> {
+    pub fn new(pourer: &'a Pourer<'a>, files: Option<Files<'a>>) -> Self {
+        let (counts, split) =
+            (vec![Counts::default(); pourer.mapping.columns.len()], pourer.splitter.map(|_| [0; 3]));
+        Self { pourer, files, rows: 0, blocks: 0, counts, split, drawn: Vec::new() }
+    }
+
+    pub fn add(&mut self, block: PouredBlock) -> Result<()> {
+        self.counts.iter_mut().zip(block.counts).for_each(|(counts, later)| counts.merge(later));
+        self.pourer.draw.add(&mut self.drawn, block.drawn)?;
+        for (part, total) in self.split.iter_mut().flatten().enumerate() {
+            let rows = (self.rows as i64..)
+                .zip(block.parts.iter().flatten())
+                .filter(|&(_, &own)| usize::from(own) == part);
+            let rows = NDArray::from_vec(rows.map(|(row, _)| row).collect());
+            *total += rows.len() as u64;
+            self.files
+                .iter_mut()
+                .flat_map(|files| &mut files.parts[part])
+                .try_for_each(|file| file.write(&rows))?;
+        }
+        (self.rows, self.blocks) = (self.rows + block.rows as u64, self.blocks + 1);
+        let Some((files, residual)) = self.files.as_mut().zip(block.residual) else { return Ok(()) };
+        files
+            .tensors
+            .iter_mut()
+            .zip(block.matrices.iter().flatten())
+            .try_for_each(|(file, rows)| file.write(rows))?;
+        Ok(files.blocks.write(&residual)?)
+    }
+
+    pub fn sample(&mut self) -> Result<Sample> {
+        self.pourer.draw.finish(std::mem::take(&mut self.drawn), &self.pourer.mapping.placement)
+    }
+
+    /// Completes the folder, if there is one.
+    pub fn finish(
+        self,
+        fit: &Fit,
+        fit_json: &[u8],
+        description: Description,
+        head: &str,
+        source_bytes: u64,
+    ) -> Result<Report> {
+        let misfits = (0..self.counts.len())
+            .filter(|&column| self.counts[column].unreadable + self.counts[column].infinite > 0)
+            .collect();
+        let (missing, unseen) = self.counts.iter().map(|counts| (counts.missing, counts.unseen)).unzip();
+        let manifest = Manifest {
+            fit_checksum: checksum(fit_json),
+            rows: self.rows,
+            blocks: self.blocks,
+            source_bytes,
+            head: head.into(),
+            missing,
+            unseen,
+            description: Description { misfits, split: self.split, ..description },
+        };
+        let residual_bytes = self.files.map_or(Ok(0), |files| files.finish(fit_json, &manifest))?;
+        Ok(Report::new(fit, self.pourer.mapping, &manifest, residual_bytes))
     }
 }

@@ -73,7 +73,7 @@ fn a_change_too_small_to_alter_a_cell_still_points_to_decode() {
 fn verify_finds_the_first_byte_that_differs() {
     let (poured, text) = (orders(), hard_table("orders-train"));
     let (folder, path) = (Folder::open(&poured.folder()).unwrap(), poured.scratch.path().join("in.csv"));
-    folder.verify(Some(&path), &Serial).unwrap();
+    folder.verify(Some(&path), &Default::default(), &Serial).unwrap();
     for (other, offset) in [
         ([&text[..], b"\n"].concat(), text.len()),
         (text[..500].into(), 500),
@@ -81,7 +81,7 @@ fn verify_finds_the_first_byte_that_differs() {
     ] {
         fs::write(&path, other).unwrap();
         assert!(
-            matches!(folder.verify(Some(&path), &Serial).unwrap_err().kind(), &ErrorKind::Differs(at) if at == offset as u64)
+            matches!(folder.verify(Some(&path), &Default::default(), &Serial).unwrap_err().kind(), &ErrorKind::Differs(at) if at == offset as u64)
         );
     }
 }

@@ -22,7 +22,7 @@ fn a_folders_own_tensors_give_its_ordinary_cells() {
     let [numbers, missing, categories] =
         ["numbers.npy", "missing.npy", "categories.npy"].map(|name| Some(poured.folder().join(name)));
     let (decoded, counts) =
-        decode(&poured, &DecodeOptions { numbers, missing, categories, clip: false }).unwrap();
+        decode(&poured, &DecodeOptions { numbers, missing, categories, ..DecodeOptions::default() }).unwrap();
     assert_eq!((&*decoded, counts.marked_missing, counts.out_of_range), (text, 4, 0));
 }
 

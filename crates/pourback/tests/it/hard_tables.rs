@@ -107,7 +107,7 @@ fn float_extremes() {
             .summary
             .warnings
             .iter()
-            .any(|warning| warning.starts_with("column \"wide\": 4 values are beyond f32"))
+            .any(|warning| warning.starts_with("column \"wide\": 4 values are beyond the tensor's type"))
     );
 }
 

@@ -2,17 +2,20 @@
 
 mod damage;
 mod decode;
+mod editing;
 mod files;
 mod graphs;
 mod hard_tables;
+mod options;
 mod output;
+mod serving;
 mod round_trip;
 mod stored;
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
-use pourback::{DType, Folder, Kind, PourOptions, Result, Serial, Summary};
+use pourback::{ColumnRef, DType, Folder, Kind, PourOptions, PumpOptions, Result, Rows, Serial, Summary};
 use pourback_core::NDArray;
 use pourback_io::npy;
 use tempfile::TempDir;
@@ -43,7 +46,8 @@ impl Poured {
         fs::write(&input, &text).unwrap();
         let summary = pourback::pour(&input, &scratch.path().join("out"), options, &Serial)?;
         let poured = Self { scratch, summary };
-        assert_eq!(String::from_utf8(pump(&poured.folder()).unwrap()).unwrap().as_bytes(), text.as_ref());
+        let back = pump(&poured.folder()).unwrap();
+assert!(back == text.as_ref(), "{}", String::from_utf8_lossy(&back));
         Ok(poured)
     }
 
@@ -97,6 +101,14 @@ fn pump(folder: &Path) -> Result<Vec<u8>> {
     let mut text = Vec::new();
     Folder::open(folder)?.pump(&mut text, &Serial)?;
     Ok(text)
+}
+
+fn named(columns: &[&str]) -> Vec<ColumnRef> {
+columns.iter().map(|&name| ColumnRef(name.into())).collect()
+}
+
+fn listed(rows: &[u64]) -> PumpOptions {
+    PumpOptions { rows: Rows::Listed(rows.into()), ..PumpOptions::default() }
 }
 
 /// The name and the bytes of each file.

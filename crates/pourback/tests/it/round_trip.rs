@@ -128,7 +128,7 @@ proptest! {
             expected += &table.records[row as usize].1;
         }
         let mut chosen = Vec::new();
-        Folder::open(&poured.folder()).unwrap().pump_rows(&rows, &mut chosen, &Serial).unwrap();
+        Folder::open(&poured.folder()).unwrap().pump_with(&crate::listed(&rows), &mut chosen, &Serial).unwrap();
         prop_assert_eq!(String::from_utf8(chosen).unwrap(), expected);
     }
 
@@ -150,7 +150,7 @@ proptest! {
         let (input, output) = (serial.scratch.path().join("in.csv"), serial.scratch.path().join("threads"));
         prop_assert_eq!(&pourback::pour(&input, &output, &options, &threads).unwrap(), &serial.summary);
         prop_assert!(contents(&output) == contents(&serial.folder()));
-        Folder::open(&output).unwrap().verify(Some(&input), &threads).unwrap();
+        Folder::open(&output).unwrap().verify(Some(&input), &Default::default(), &threads).unwrap();
     }
 }
 
@@ -159,7 +159,7 @@ fn chosen_rows_may_outgrow_memory() {
     let records: Vec<String> = (0..36).map(|row| format!("{row},{}\n", "x".repeat(1 << 20))).collect();
     let poured = Poured::new(format!("n,text\n{}", records.concat()));
     let (rows, mut chosen): (Vec<u64>, _) = ((0..40).map(|n| n * 7 % 36).collect(), Vec::new());
-    Folder::open(&poured.folder()).unwrap().pump_rows(&rows, &mut chosen, &Serial).unwrap();
+    Folder::open(&poured.folder()).unwrap().pump_with(&crate::listed(&rows), &mut chosen, &Serial).unwrap();
     let expected: String = rows.iter().map(|&row| records[row as usize].as_str()).collect();
     assert!(chosen == format!("n,text\n{expected}").as_bytes());
 }

@@ -1,0 +1,163 @@
+//! From a model's values for one column to its cells.
+
+use std::borrow::Cow;
+
+use pourback_core::{DType, Mask, NDArray, Serial, simd};
+use pourback_ops::fit::{Column, FIRST_ID, Form};
+
+use super::{DecodeOptions, Decoded};
+use crate::placement::{Place, Taps};
+use crate::records::OutColumn;
+use crate::{Fit, Result, Tensor};
+
+pub(super) struct Decoder<'a> {
+    pub column: Cow<'a, Column>,
+    /// Its place in the fit.
+    pub fitted: usize,
+    pub places: &'a [Place],
+    /// The name that a target was given.
+    pub new_name: Option<&'a str>,
+    /// The fitted range, and the same with its ends rounded outwards as they were poured.
+    range: [[f64; 2]; 2],
+    clip: bool,
+}
+
+/// The first tap of a column, and for numbers whether they are marked as missing.
+pub(super) struct Values {
+    tap: NDArray,
+    marked: Option<NDArray>,
+}
+
+impl Values {
+    pub fn select(&self, rows: &Mask) -> Result<Self> {
+        let marked = self.marked.as_ref().map(|marked| rows.select(marked, &Serial)).transpose()?;
+        Ok(Self { tap: rows.select(&self.tap, &Serial)?, marked })
+    }
+
+    pub fn unmarked(self) -> Self {
+        Self { marked: None, ..self }
+    }
+
+    /// As `f64`, with NaN for all that is missing.
+    fn floats(&self) -> Result<Vec<f64>> {
+        let (wide, finite) =
+            (self.tap.cast(DType::F64)?, |value: f64| if value.is_finite() { value } else { f64::NAN });
+        Ok(match &self.marked {
+            Some(marked) => {
+                simd::zip(
+                    &wide.values()?,
+                    &marked.values()?,
+                    move |value, marked: bool| if marked { f64::NAN } else { finite(value) },
+                )
+            }
+            None => simd::map(&wide.values()?, finite),
+        })
+    }
+
+    /// The rows in which any bit differs. All that is missing is alike.
+    pub fn changes_from(&self, stored: &Self) -> Result<Mask> {
+        let differs =
+            simd::zip(&self.floats()?, &stored.floats()?, |new, old| new.to_bits() != old.to_bits());
+        Ok(match self.tap.shape() {
+            &[_, width] => {
+                Mask::from(&Vec::from_iter(differs.chunks(width).map(|row| row.contains(&true)))[..])
+            }
+            _ => Mask::from(&differs[..]),
+        })
+    }
+}
+
+impl<'a> Decoder<'a> {
+    pub fn new(fit: &'a Fit, fitted: usize, column: &'a Column, options: &'a DecodeOptions) -> Result<Self> {
+        let (places, [min, max]) =
+            (&fit.placement.taps[fitted][..], column.range.unwrap_or([f64::MIN, f64::MAX]));
+        let dtype = Some(fit.placement.dtypes[places[0].tensor as usize]).filter(|dtype| dtype.is_float());
+        let poured = NDArray::from([min, max])
+            .cast(dtype.unwrap_or(DType::F64))?
+            .cast(DType::F64)?
+            .into_vec::<f64>()?;
+        // Undoing the whitening of narrow floats is not as exact.
+        let slack = if fit.whiten.is_some() { 1e-3 } else { 0.0 };
+        Ok(Self {
+            column: options
+                .decimals
+                .map(|decimals| column.with_decimals(decimals))
+                .transpose()?
+                .map_or(Cow::Borrowed(column), Cow::Owned),
+            fitted,
+            places,
+            new_name: options
+                .target_names
+                .get(places[0].start)
+                .filter(|_| places[0].tensor == Tensor::Target)
+                .map(String::as_str),
+            range: [[min, max], [min.min(poured[0]) - slack, max.max(poured[1]) + slack]],
+            clip: options.clip,
+        })
+    }
+
+    pub fn as_output(&self, source: Option<usize>) -> OutColumn<'_> {
+        let column = &*self.column;
+        OutColumn {
+            name: self.new_name.unwrap_or(&column.name),
+            column,
+            source,
+            dtype: column.dtype(),
+            is_edited: true,
+        }
+    }
+
+    /// The column's values in some tensors. If they lack its first, that is taken from the `stored` ones.
+    pub fn values(&self, taps: &Taps, stored: Option<&Taps>) -> Result<Values> {
+        let tap = taps.get(self.places[0])?.map_or_else(|| stored.unwrap_or(taps).tap(self.places[0]), Ok)?;
+        Ok(Values { tap, marked: self.places.get(1).map(|&place| taps.get(place)).transpose()?.flatten() })
+    }
+
+    pub fn decode(&self, values: Values, counts: &mut Decoded) -> Result<NDArray> {
+        let count = |flags: Vec<bool>| Mask::from(&flags[..]).count() as u64;
+        counts.cells += values.tap.shape()[0] as u64;
+        let tap = match self.column.form() {
+            Form::Ids => {
+                let (ids, known) = (
+                    values.tap.values::<i32>()?,
+                    FIRST_ID as i32..self.column.cardinality.unwrap_or(0) as i32,
+                );
+                counts.marked_missing += count(simd::map(&ids, |id| id == 0));
+                counts.unknown_ids += count(simd::map(&ids, move |id| (id != 0) & !known.contains(&id)));
+                values.tap.clone()
+            }
+            Form::Classes => {
+                let (classes, known) = (values.tap.values::<i64>()?, self.column.classes.len() as u64);
+                counts.unknown_ids += count(simd::map(&classes, move |class| class as u64 >= known));
+                values.tap.clone()
+            }
+            Form::OneHots => {
+                let (floats, width) = (values.floats()?, values.tap.shape()[1]);
+                for row in
+                    floats.chunks(width).filter(|row| row.iter().all(|&score| score == 0.0 || score.is_nan()))
+                {
+                    *if row[0].is_nan() { &mut counts.marked_missing } else { &mut counts.unknown_ids } += 1;
+                }
+                NDArray::from_vec(floats).reshape(values.tap.shape())?
+            }
+            _ => {
+                let (mut floats, [[min, max], [least, most]]) = (values.floats()?, self.range);
+                let marked = values
+                    .marked
+                    .as_ref()
+                    .map(NDArray::values)
+                    .transpose()?
+                    .map_or(0, |marked| Mask::from(&*marked).count() as u64);
+                counts.marked_missing += marked;
+                counts.not_finite += count(simd::map(&floats, f64::is_nan)) - marked;
+                counts.out_of_range +=
+                    count(simd::map(&floats, move |value| (value < least) | (value > most)));
+                if self.clip && min <= max {
+                    floats = simd::map(&floats, move |value| value.clamp(min, max));
+                }
+                NDArray::from_vec(floats)
+            }
+        };
+        Ok(self.column.decode(&tap)?)
+    }
+}

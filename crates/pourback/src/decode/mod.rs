@@ -1,0 +1,164 @@
+//! From a model's output to valid records.
+
+mod column;
+mod editor;
+mod given;
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use pourback_core::{Backend, Mask, pipeline};
+
+use self::column::Decoder;
+pub(crate) use self::editor::{Edit, Editor};
+use self::given::Given;
+use crate::records::{Encoder, Piece, Places, Writer};
+use crate::{Error, Fit, Folder, Progress, PumpOptions, Result, Rows, TableFormat, Tensor};
+
+/// About how many cells are decoded at a time, and the fewest rows for which that is worth starting.
+const BLOCK_CELLS: usize = 1 << 16;
+const FEWEST_BLOCK_ROWS: usize = 256;
+
+/// What to decode: `.npy` files laid out like those of a poured folder, with any number of rows.
+#[derive(Debug, Clone, Default)]
+pub struct DecodeOptions {
+    /// Numbers of any type. A value that is not finite is missing.
+    pub numbers: Option<PathBuf>,
+    /// Which of the numbers are missing: booleans, or scores that count from 0.5.
+    pub missing: Option<PathBuf>,
+    /// Ids of any type, or with a further axis a score for each id. A float gives the nearest, and an id that names no
+    /// category is missing.
+    pub categories: Option<PathBuf>,
+    /// Predicted numbers or classes. Classes may be a score for each, and of two the probability of the second.
+    pub target: Option<PathBuf>,
+    /// A name for each target, which then goes into a column of its own.
+    pub target_names: Vec<String>,
+    /// Whether numbers are clamped to the fitted range.
+    pub clip: bool,
+    /// How many decimals numbers get, in place of those of their column.
+    pub decimals: Option<u8>,
+    /// The default is CSV.
+    pub format: Option<TableFormat>,
+    /// Who hears how far it has come.
+    pub progress: Progress,
+}
+
+/// What a decode met.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Decoded {
+    /// Records written.
+    pub rows: u64,
+    /// Cells that were decoded, and not given back as they were.
+    pub cells: u64,
+    /// Those that were marked as missing, or had the id 0.
+    pub marked_missing: u64,
+    /// Other cells written as missing, because their value was not finite.
+    pub not_finite: u64,
+    /// Other cells written as missing, because their id names no category.
+    pub unknown_ids: u64,
+    /// Numbers outside the fitted range.
+    pub out_of_range: u64,
+    /// Single scores for two classes that were no probabilities.
+    pub improbable: u64,
+}
+
+impl std::ops::AddAssign for Decoded {
+    fn add_assign(&mut self, other: Self) {
+        self.rows += other.rows;
+        self.cells += other.cells;
+        self.marked_missing += other.marked_missing;
+        self.not_finite += other.not_finite;
+        self.unknown_ids += other.unknown_ids;
+        self.out_of_range += other.out_of_range;
+        self.improbable += other.improbable;
+    }
+}
+
+impl Fit {
+    /// Writes the columns of the given tensors, each in its own usual spelling.
+    pub fn decode(
+        &self,
+        options: &DecodeOptions,
+        mut out: impl Write + Send,
+        backend: &dyn Backend,
+    ) -> Result<Decoded> {
+        if options.missing.is_some() && options.numbers.is_none() {
+            return Err(Error::usage(
+                "without --rows, --missing marks cells of --numbers, which was not given",
+            ));
+        }
+        let given = Given::open(self, options, None)?;
+        let is_given =
+            |&index: &usize| self.placement.taps[index].first().is_some_and(|place| given.has(place.tensor));
+        let decoder = |index: usize| Decoder::new(self, index, &self.columns[index], options);
+        let decoders = (0..self.columns.len()).filter(is_given).map(decoder).collect::<Result<Vec<_>>>()?;
+        let columns = decoders
+            .iter()
+            .map(|decoder| decoder.as_output(self.typed.as_ref().map(|_| decoder.fitted)))
+            .collect();
+        let encoder = Encoder::for_fit(self, columns, options.format.unwrap_or(TableFormat::Csv))?;
+        let mut writer = Writer::new(&encoder, &mut out, None)?;
+
+        let block_rows = (BLOCK_CELLS
+            / self.placement.widths.iter().max().unwrap_or(&1).max(&decoders.len()))
+        .max(FEWEST_BLOCK_ROWS);
+        let mut runs =
+            (0..given.rows).step_by(block_rows).map(|start| start..given.rows.min(start + block_rows));
+        let work = |run: std::ops::Range<usize>| {
+            let (all, places, mut counts) = (
+                Mask::from_ranges(run.len(), Some(0..run.len()))?,
+                Places::Run(run.clone()),
+                Decoded::default(),
+            );
+            let mut matrices = given.read(&places, &mut counts)?;
+            if let Some((graph, numbers)) =
+                self.whiten.as_ref().zip(matrices[Tensor::Numbers as usize].as_mut())
+            {
+                *numbers = given::unwhitened(graph, numbers)?;
+            }
+            let taps = self.placement.unstack(matrices)?;
+            let cells = decoders
+                .iter()
+                .map(|decoder| decoder.decode(decoder.values(&taps, None)?, &mut counts))
+                .collect::<Result<Vec<_>>>()?;
+            let pieces = cells.iter().map(|cells| Piece { old: None, new: Some((&all, cells)) }).collect();
+            Ok::<_, Error>((encoder.package(encoder.encode(pieces, run.len())?)?, places, counts, run.end))
+        };
+        let mut total = Decoded { rows: given.rows as u64, ..Decoded::default() };
+        pipeline(
+            backend,
+            || Ok(runs.next()),
+            work,
+            |(encoded, places, counts, done)| {
+                total += counts;
+                options.progress.report("writing", done as u64, Some(given.rows as u64));
+                writer.write(encoded, &places)
+            },
+        )?;
+        writer.finish().map(|()| total)
+    }
+}
+
+impl Folder {
+    /// Writes records of the source, with the cells whose values differ from the folder's decoded from those.
+    ///
+    /// Row *i* of each tensor is for the *i*th of `rows`. A target that the source lacks is a new last column.
+    /// `marks` gets a `.npy` matrix that says which cells were decoded.
+    pub fn decode(
+        &self,
+        options: &DecodeOptions,
+        rows: Rows,
+        mut out: impl Write + Send,
+        marks: Option<&mut (dyn Write + Send)>,
+        backend: &dyn Backend,
+    ) -> Result<Decoded> {
+        let editor = Editor::new(self, options, &rows)?;
+        let options = PumpOptions {
+            rows,
+            format: options.format.or(Some(TableFormat::Csv)),
+            progress: options.progress.clone(),
+        };
+        self.write_records(&options, Some(&editor), &mut out, marks, backend)
+    }
+}

@@ -1,0 +1,96 @@
+//! Opens a table, and tells from its first bytes what it is.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use pourback_io::text::Compression;
+
+use crate::error::At;
+use crate::{Result, TableFormat};
+
+/// The name of standard input.
+pub(crate) const STANDARD: &str = "-";
+
+#[cfg_attr(not(feature = "arrow"), expect(dead_code, reason = "a typed table is only refused"))]
+pub(crate) enum Input {
+    Text(Text),
+    Typed(TableFormat, File),
+}
+
+pub(crate) struct Text {
+    /// Without any compression.
+    pub content: Box<dyn Read + Send>,
+    /// How much of the file has been read, and its size unless it is a stream.
+    pub position: Counter,
+    pub size: Option<u64>,
+}
+
+impl Input {
+    pub fn open(path: &Path) -> Result<Self> {
+        let open = || {
+            let file = (path != Path::new(STANDARD)).then(|| File::open(path)).transpose()?;
+            let size = file
+                .as_ref()
+                .map(File::metadata)
+                .transpose()?
+                .filter(std::fs::Metadata::is_file)
+                .map(|about| about.len());
+            let source: Box<dyn Read + Send> = file.map_or(Box::new(io::stdin()), |file| Box::new(file));
+            let position = Counter::default();
+            let (start, mut source) = peek(position.counting(source))?;
+            // No table of text starts with any of these.
+            let format = match start[..] {
+                [b'P', b'A', b'R', b'1', ..0x20, ..] if !b"\t\r\n".contains(&start[4]) => {
+                    TableFormat::Parquet
+                }
+                [b'A', b'R', b'R', b'O', b'W', b'1', 0, ..] | [0xff, 0xff, 0xff, 0xff, ..] => {
+                    TableFormat::Arrow
+                }
+                _ => {
+                    let content = match Compression::of(&start) {
+                        Some(compression) => compression.reader(source)?,
+                        None => Box::new(source),
+                    };
+                    return Ok::<_, io::Error>(Self::Text(Text { content, position, size }));
+                }
+            };
+            // These are read from their end.
+            let mut file = if size.is_some() { File::open(path)? } else { tempfile::tempfile()? };
+            if size.is_none() {
+                io::copy(&mut source, &mut file)?;
+            }
+            Ok(Self::Typed(format, file))
+        };
+        open().at(path)
+    }
+}
+
+/// The first bytes of a stream, and all of it.
+pub(crate) fn peek(mut source: impl Read + Send) -> io::Result<(Vec<u8>, impl Read + Send)> {
+    let mut start = Vec::new();
+    source.by_ref().take(8).read_to_end(&mut start)?;
+    Ok((start.clone(), io::Cursor::new(start).chain(source)))
+}
+
+/// How many bytes have come through a reader.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Counter(Arc<AtomicU64>);
+
+impl Counter {
+    pub fn get(&self) -> u64 {
+        self.0.load(Ordering::Relaxed)
+    }
+
+    pub fn counting<R: Read + Send>(&self, source: R) -> impl Read + Send + use<R> {
+        struct Counting<R>(R, Counter);
+        impl<R: Read> Read for Counting<R> {
+            fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+                self.0.read(out).inspect(|&len| _ = self.1.0.fetch_add(len as u64, Ordering::Relaxed))
+            }
+        }
+        Counting(source, self.clone())
+    }
+}

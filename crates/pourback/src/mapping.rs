@@ -1,0 +1,105 @@
+//! The columns of one file, as a fit sees them.
+
+use pourback_core::DType;
+use pourback_ops::Graph;
+use pourback_ops::fit::{Column, Reading};
+use pourback_ops::spelling::MissingWords;
+use serde::{Deserialize, Serialize};
+
+use crate::fit::CsvStyle;
+use crate::placement::Placement;
+use crate::profile::Profile;
+use crate::residual::damaged;
+use crate::{Fit, Result, TableFormat, Tensor};
+
+/// What a folder says about its source, beyond what its fit does. The default is a CSV file that was fitted.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Description {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub encoding: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub typed: Option<Typed>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub served: Option<Served>,
+    /// The columns that have cells which do not fit their kind.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub misfits: Vec<usize>,
+    /// How many rows there are for training, validation and testing.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub split: Option<[u64; 3]>,
+}
+
+/// A source whose columns have types.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Typed {
+    pub format: TableFormat,
+    pub schema: String,
+    /// Of each column's values, unless it has none to offer.
+    pub dtypes: Vec<Option<DType>>,
+}
+
+/// A source that was poured with the fit of another.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Served {
+    pub csv: CsvStyle,
+    pub columns: Vec<ServedColumn>,
+    pub profiles: Vec<Profile>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct ServedColumn {
+    pub name: String,
+    /// Its place in the fit, if it has one.
+    pub fitted: Option<usize>,
+    /// The code of its [`Reading`].
+    pub reading: u64,
+}
+
+/// How each column of a file is poured, and where to.
+#[derive(Debug, Clone)]
+pub(crate) struct Mapping {
+    /// In the file's order, and under its names.
+    pub columns: Vec<Column>,
+    /// The place of each in the fit.
+    pub fitted: Vec<Option<usize>>,
+    pub dtypes: Vec<DType>,
+    pub placement: Placement,
+    pub na: MissingWords,
+    pub whiten: Option<Graph>,
+}
+
+impl Mapping {
+    pub fn new(fit: &Fit, served: Option<&[ServedColumn]>, typed: Option<&Typed>) -> Result<Self> {
+        let (mut columns, mut placement) = (Vec::new(), fit.placement.clone());
+        let fitted: Vec<_> = match served {
+            Some(served) => served.iter().map(|column| column.fitted).collect(),
+            None => (0..fit.columns.len()).map(Some).collect(),
+        };
+        for ServedColumn { name, fitted, reading } in served.into_iter().flatten() {
+            let known = |place: usize| {
+                fit.columns
+                    .get(place)
+                    .zip(Reading::from_code(*reading))
+                    .ok_or_else(|| damaged("a column is not in the fit"))
+            };
+            columns.push(match fitted.map(known).transpose()? {
+                Some((column, reading)) => column.respelled(reading)?.named(name),
+                None => Column::extra(name)?,
+            });
+        }
+        if served.is_none() {
+            columns.clone_from(&fit.columns);
+        } else {
+            placement.taps = fitted
+                .iter()
+                .map(|place| place.map_or(Vec::new(), |place| fit.placement.taps[place].clone()))
+                .collect();
+            placement.widths[Tensor::Target as usize] =
+                placement.taps.iter().flatten().filter(|place| place.tensor == Tensor::Target).count();
+        }
+        let dtype = |column: usize| typed.and_then(|typed| *typed.dtypes.get(column)?).unwrap_or(DType::Str);
+        let dtypes = (0..columns.len()).map(dtype).collect();
+        Ok(Self { columns, fitted, dtypes, placement, na: fit.na_values.clone(), whiten: fit.whiten.clone() })
+    }
+}
