@@ -3,6 +3,7 @@
 mod arrays;
 mod formats;
 mod generated;
+mod modelling;
 mod tables;
 mod tanks;
 
@@ -18,7 +19,7 @@ use wait4::Wait4;
 
 use crate::{cargo, output, root, target_dir};
 
-const GROUPS: [&str; 4] = ["tables", "arrays", "tanks", "formats"];
+const GROUPS: [&str; 5] = ["tables", "modelling", "arrays", "tanks", "formats"];
 
 /// Seconds, by the name of the job.
 type Times = HashMap<String, f64>;
@@ -31,7 +32,7 @@ fn keep_best(best: &mut Times, times: impl IntoIterator<Item = (String, f64)>) {
 
 #[derive(Debug, clap::Args)]
 pub struct Bench {
-    /// Only these: tables, arrays, tanks, formats, or single tables by name or as paths to CSV files
+    /// Only these: tables, modelling, arrays, tanks, formats, or single tables by name or as paths to CSV files
     what: Vec<String>,
     /// The folder with `setup`, which installs Polars and the data, and `peers.py`, which times it
     #[arg(long, default_value = "../shared/peers")]
@@ -67,8 +68,22 @@ impl Bench {
         let wants = |group: &str| self.what.is_empty() || self.what.iter().any(|name| name == group);
         let named: Vec<_> =
             self.what.iter().filter(|name| !GROUPS.contains(&name.as_str())).cloned().collect();
-        if wants("tables") || !named.is_empty() {
-            self.tables(named, home.as_deref())?;
+        if wants("tables") || (!named.is_empty() && !wants("modelling")) {
+            self.tables(named.clone(), home.as_deref())?;
+        }
+        if wants("modelling") {
+            println!(
+                "\n| Table | Job | Seconds | Beside | Seconds | Ratio |\n| --- | --- | ---: | --- | ---: | ---: |"
+            );
+            let usual = if home.is_some() { &["flights10", "sensors"][..] } else { &["scientific"] };
+            for name in if named.is_empty() { usual.iter().map(|&name| name.into()).collect() } else { named }
+            {
+                self.modelling(
+                    &name,
+                    &tables::file_of(&name, home.as_deref())?,
+                    home.as_deref().filter(|_| !self.alone),
+                )?;
+            }
         }
         if wants("arrays") {
             self.arrays(home.as_deref())?;

@@ -12,6 +12,14 @@ use crate::{output, target_dir};
 /// The tables that the peers' setup installs.
 const INSTALLED: [&str; 4] = ["flights10", "flights", "sensors", "weather"];
 
+pub(super) fn file_of(name: &str, home: Option<&Path>) -> Result<PathBuf> {
+    Ok(match (generated::ALL.iter().find(|table| table.name == name), home) {
+        (Some(table), _) => table.file_in(&target_dir()?.join("bench-tables"))?,
+        (None, Some(home)) if INSTALLED.contains(&name) => home.join(format!("data/{name}.csv")),
+        _ => PathBuf::from(name),
+    })
+}
+
 impl Bench {
     /// Times the named tables, or all of them if none is named.
     pub(super) fn tables(&self, names: Vec<String>, home: Option<&Path>) -> Result<()> {
@@ -20,11 +28,7 @@ impl Bench {
         println!("| Table | MB | Job | pourback | Polars | Ratio | Peak MB | Not tensors |");
         println!("| --- | ---: | --- | ---: | ---: | ---: | ---: | ---: |");
         for name in if names.is_empty() { all.collect() } else { names } {
-            let csv = match (generated::ALL.iter().find(|table| table.name == name), home) {
-                (Some(table), _) => table.file_in(&target_dir()?.join("bench-tables"))?,
-                (None, Some(home)) if INSTALLED.contains(&&*name) => home.join(format!("data/{name}.csv")),
-                _ => PathBuf::from(&name),
-            };
+            let csv = file_of(&name, home)?;
             let peer_home = home.filter(|_| !self.alone);
             self.table(&name, &csv, peer_home).with_context(|| format!("with {}", csv.display()))?;
         }
@@ -60,7 +64,7 @@ impl Bench {
         Ok(())
     }
 
-    fn polars(&self, job: &str, csv: &Path, home: &Path) -> Result<f64> {
+    pub(super) fn polars(&self, job: &str, csv: &Path, home: &Path) -> Result<f64> {
         let mut command = self.peer(home);
         command.arg(job).arg(csv).arg("polars");
         let times: serde_json::Value =

@@ -1,0 +1,29 @@
+"""Runs `docs/tutorial.md`. Each block of text must be in what the commands before it printed."""
+
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+from conftest import COMMAND, ROOT
+
+
+def test_the_tutorial():
+    shutil.copytree(ROOT / "examples", ".", dirs_exist_ok=True)
+    environment = os.environ | {"PATH": f"{Path(COMMAND).parent}{os.pathsep}{os.environ['PATH']}"}
+    names, printed = {}, ""
+    for language, block in re.findall(r"```(\w+)\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.DOTALL):
+        if language == "sh":
+            done = subprocess.run(["sh", "-ec", block], env=environment, capture_output=True, text=True)
+            assert done.returncode == 0, done.stderr
+            printed = done.stdout + done.stderr
+        elif language == "python":
+            exec(block, names)
+        else:
+            assert all(line in printed for line in block.splitlines()), printed
+
+    header, *trips = Path("trips.csv").read_text().splitlines()
+    assert Path("worst.csv").read_text().splitlines() == [header, *(trips[row] for row in names["worst"])]
+    minutes = [int(line.rsplit(";", 1)[1]) for line in Path("predictions.csv").read_text().splitlines()[1:]]
+    assert len(minutes) == 4 and 5 < minutes[0] < 16 and 25 < minutes[1] < 45
