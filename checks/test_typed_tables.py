@@ -111,6 +111,22 @@ def test_decoded_values_take_the_types_of_the_source():
     assert run("pump", "out", "-o", "back.csv") and Path("back.csv").read_text().splitlines()[2] == ",2024-01-02,b"
 
 
+def test_edited_decimals_and_times_stay_valid():
+    money = [decimal.Decimal(text) for text in ("12345678901234567.89", "0.10", "2.00", "3.00")]
+    clock = pa.array([0, 60, 120, 180], pa.time32("s"))
+    table = pa.table({"money": pa.array(money, pa.decimal128(20, 2)), "clock": clock, "__index_level_0__": range(4)})
+    feather.write_feather(table, "in.arrow")
+    run("pour", "in.arrow", "-o", "out", "--scale", "none", "--dtype", "f64")
+    numbers = np.load("out/numbers.npy")
+    numbers[1:] = [[-7.3, -5], [1e30, 1e9], [np.nan, 61]]
+    np.save("numbers.npy", numbers)
+    run("decode", "out", "--numbers", "numbers.npy", "--rows", "all", "-o", "back.arrow")
+    back = feather.read_table("back.arrow")
+    assert back.schema.equals(table.schema)
+    assert back["money"].to_pylist() == [money[0], decimal.Decimal("-7.30"), decimal.Decimal("9" * 18 + ".99"), None]
+    assert back["clock"].cast(pa.int32()).to_pylist() == [0, 0, 86_399, 61]
+
+
 def test_a_text_becomes_typed_columns_unless_a_cell_would_be_lost():
     Path("in.csv").write_text("n,x,when,ok,odd\n1,0.5,2024-01-02,yes,1\nNA,1.5,,no,2\n3,2,2024-01-03,,-\n")
     run("pour", "in.csv", "-o", "out")

@@ -58,6 +58,8 @@ pub enum ErrorKind {
         "column {column:?} reads another way than its first rows suggested, and a stream cannot be read again. Give {flag}"
     )]
     LateEvidence { column: String, flag: &'static str },
+    #[error("column {column:?} has another {what} than in {other:?}. Save the files alike")]
+    UnlikeFiles { column: String, what: &'static str, other: PathBuf },
     #[error("it changed while it was being read")]
     ChangedMeanwhile,
     #[error("column {column:?} cannot be a target: it is carried ({reason})")]

@@ -19,7 +19,7 @@ const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'";
 const MOST_COLUMNS: usize = 2_000;
 const MOST_SPENDINGS: usize = 20;
 /// Drift that a sample of this many rows would not show by chance is about this, over the root of the rows.
-const CHANCE_DRIFT: f64 = 2.0;
+const CHANCE_DRIFT: f64 = 3.0;
 const LEAST_DRIFT: f64 = 0.1;
 
 /// Bytes, by the column that they are for and by what they hold.

@@ -30,7 +30,11 @@ impl Folder {
                 use pourback_io::arrow::table::Reader;
                 let scratch = tempfile::tempfile().at(&std::env::temp_dir())?;
                 self.pump_with(&options, io::BufWriter::new(&scratch), backend)?;
-                if !Reader::new(original).at(path)?.equals(Reader::new(scratch)?).at(path)? {
+                if !Reader::new(original, backend.workers())
+                    .at(path)?
+                    .equals(Reader::new(scratch, backend.workers())?)
+                    .at(path)?
+                {
                     return Err(ErrorKind::OtherTable).at(path);
                 }
             }

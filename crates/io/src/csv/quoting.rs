@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use pourback_core::{NDArray, Span, Strings, StringsBuilder};
+use pourback_core::{NDArray, Span, Strings, StringsBuilder, simd};
 
 use super::separators::Quotes;
 use super::{Dialect, Records};
@@ -99,10 +99,13 @@ pub(super) fn push_undoubled(out: &mut String, inner: &str) {
 /// Whether every cell only has a quote on each side, with nothing to double.
 pub(super) fn only_wraps(cells: &Strings<'_>, quoting: &[Quoting]) -> bool {
     let has_quote = |text: &str| memchr::memchr(b'"', text.as_bytes()).is_some();
-    // The cells may be a small part of their text, such as a few of many categories.
-    let is_worth_one_search = cells.text().len() < 256 * cells.len();
     quoting == [BARE_QUOTES]
-        && ((is_worth_one_search && !has_quote(cells.text())) || !cells.iter().any(has_quote))
+        && ((is_worth_one_search(cells) && !has_quote(cells.text())) || !cells.iter().any(has_quote))
+}
+
+/// The cells may be a small part of their text, such as a few of many categories.
+fn is_worth_one_search(cells: &Strings<'_>) -> bool {
+    cells.text().len() < 256 * cells.len()
 }
 
 /// The fields that `cells` were read from.
@@ -164,7 +167,12 @@ impl<'a> NextQuote<'a> {
 /// The least quoting with which any reader gets `cells` back. An only cell must not leave a blank line.
 pub(super) fn minimal(cells: &Strings<'_>, dialect: Dialect, is_only_column: bool) -> Vec<Quoting> {
     let delimiter = dialect.delimiter.unwrap_or(b',');
-    let special = |byte| matches!(byte, b'"' | b'\n' | b'\r') || byte == delimiter;
+    let special = move |byte| matches!(byte, b'"' | b'\n' | b'\r') | (byte == delimiter);
+    let has_special =
+        || simd::fold(cells.text().as_bytes(), 0, move |any, byte| any | u8::from(special(byte))) != 0;
+    if !is_only_column && is_worth_one_search(cells) && !has_special() {
+        return vec![UNQUOTED; cells.len()];
+    }
     let needs_quotes = |cell: &str| cell.bytes().any(special) || (is_only_column && cell.is_empty());
     cells.iter().map(|cell| if needs_quotes(cell) { BARE_QUOTES } else { UNQUOTED }).collect()
 }

@@ -1,6 +1,6 @@
 //! What a column's cells look like, whichever way they were read, and which reading that calls for.
 
-use pourback_core::NDArray;
+use pourback_core::{NDArray, TimeUnit};
 
 use super::{Column, Kind, Options, Reading, Remark};
 use crate::AnyTank;
@@ -56,7 +56,7 @@ impl Conventions {
             proofs.next().filter(|first| proofs.all(|other| other == *first))
         }
         let marks = columns.clone().filter_map(|census| {
-            census.numbers.proven_mark().filter(|&mark| census.is_mostly(census.numbers.quantities(mark)))
+            census.firm_mark().filter(|&mark| census.is_mostly(census.numbers.quantities(mark)))
         });
         let orders = columns.filter_map(|census| {
             census.dates.proven_order().filter(|&order| census.is_mostly(census.dates.dates(order)))
@@ -66,37 +66,64 @@ impl Conventions {
 
     /// How to read new `cells` of a fitted column, and what had to be assumed for that.
     ///
-    /// The cells decide if they can, and then the fit, if it has seen cells that were written like them.
-    pub fn settle(&self, column: &Column, cells: &Census) -> (Reading, Option<Remark>) {
+    /// The cells decide if they can, then the other columns, and then the fit, if it has seen cells that were written like
+    /// them. That is in doubt unless the file `is_like_fit` in its delimiter.
+    pub fn settle(&self, column: &Column, cells: &Census, is_like_fit: bool) -> (Reading, Option<Remark>) {
         match column.graph.nodes().next() {
             Some((_, AnyTank::ParseNumber(ParseNumber { usual, .. }))) => {
-                let (own, numbers) = (usual.mark(), &cells.numbers);
-                let proven = numbers
-                    .proven_mark()
-                    .filter(|&mark| mark == own || cells.is_mostly(numbers.quantities(mark)));
-                let shows_other = numbers.two_way[own.other() as usize] > 0 && !usual.has_groups();
+                let (own, two_way) = (usual.mark(), cells.numbers.two_way);
+                let proven = cells
+                    .firm_mark()
+                    .filter(|&mark| mark == own || cells.is_mostly(cells.numbers.quantities(mark)));
+                let has_seen = if two_way[own.other() as usize] > 0 {
+                    usual.has_groups()
+                } else {
+                    column.dtype().is_float()
+                };
                 let (mark, is_assumed) = match self.mark.or(proven) {
                     Some(mark) => (mark, false),
-                    None if shows_other && numbers.proven_mark().is_none() => cells.mark(self),
-                    None => (own, false),
+                    None if two_way == [0, 0] || cells.firm_mark().is_some() => (own, false),
+                    None if has_seen && self.agreed_mark != Some(own.other()) => {
+                        (own, !is_like_fit && cells.mark(self) != (own, false))
+                    }
+                    None => cells.mark(self),
                 };
                 (Reading::Number(mark), is_assumed.then_some(Remark::AssumedMark(mark)))
             }
-            Some((_, AnyTank::ParseDatetime(ParseDatetime { order, unit, usual, .. }))) => {
-                let (order, is_assumed) = match cells.order(self) {
-                    (_, true) if usual.order().is_some() => (*order, false),
-                    _ if self.order.is_none()
-                        && cells.dates.dates(*order) == cells.dates.dates(order.other())
-                        && cells.dates.two_way == 0 =>
-                    {
-                        (*order, false)
+            Some((_, AnyTank::ParseDatetime(ParseDatetime { order: own, unit, usual, .. }))) => {
+                let (dates, own) = (&cells.dates, *own);
+                let has_seen = usual.order().is_some() && usual.is_dotted() == (dates.dotted > 0);
+                let (order, remark) = match cells.order(self) {
+                    (order, _) if self.order.is_some() => (order, None),
+                    _ if dates.two_way == 0 && dates.proven_order().is_none() => (own, None),
+                    (order, true) if has_seen && self.agreed_order != Some(own.other()) => {
+                        (own, (!is_like_fit && order != own).then_some(Remark::AssumedOrder(own)))
                     }
-                    found => found,
+                    (order, true) => (order, Some(Remark::AssumedOrder(order))),
+                    (order, false) => (
+                        order,
+                        (has_seen && order != own && dates.two_way > 0).then_some(Remark::OtherOrder(order)),
+                    ),
                 };
-                (Reading::Datetime(order, *unit), is_assumed.then_some(Remark::AssumedOrder(order)))
+                (Reading::Datetime(order, *unit), remark)
             }
             _ => (Reading::Text, None),
         }
+    }
+
+    /// The decimal mark or the order of dates that some `cells` call for, if that matters and is no guess.
+    pub fn firm_reading(&self, cells: &Census) -> Option<Reading> {
+        let reading = cells.reading(&Options::default(), self);
+        let (is_assumed, reading, other) = match reading {
+            Reading::Number(mark) => (cells.mark(self).1, reading, Reading::Number(mark.other())),
+            Reading::Datetime(order, _) => {
+                let [own, other] =
+                    [order, order.other()].map(|order| Reading::Datetime(order, TimeUnit::Second));
+                (cells.order(self).1, own, other)
+            }
+            Reading::Text => return None,
+        };
+        (!is_assumed && !cells.is_indifferent(reading, other)).then_some(reading)
     }
 }
 
@@ -182,17 +209,27 @@ impl Census {
         (self.numbers.codes == 0).then_some(Remark::Mostly { kind, others: self.values() - fitting })
     }
 
+    /// The mark that some cells need, unless they are strays among many that show the other, as one `2,5` among `1.125` is.
+    fn firm_mark(&self) -> Option<DecimalMark> {
+        self.numbers.proven_mark().filter(|&mark| {
+            let (proofs, others) =
+                (self.numbers.marked[mark as usize], self.numbers.two_way[mark.other() as usize]);
+            others < 3 || (proofs > 1 && 100 * proofs >= others)
+        })
+    }
+
     /// The decimal mark, and whether it is a guess that changes some value.
     pub(super) fn mark(&self, conventions: &Conventions) -> (DecimalMark, bool) {
         let [points, commas] = self.numbers.two_way;
+        let commas = commas + self.numbers.marked[DecimalMark::Comma as usize];
         let (has_commas, has_semicolons) =
             (conventions.delimiter == Some(b','), conventions.delimiter == Some(b';'));
-        match (conventions.mark.or(self.numbers.proven_mark()), conventions.agreed_mark) {
+        match (conventions.mark.or(self.firm_mark()), conventions.agreed_mark) {
             (Some(mark), _) => (mark, false),
             _ if points + commas == 0 => (DecimalMark::Point, false),
             // Between commas, what looks like a decimal comma in another column may be a list such as "1,2".
             (_, Some(DecimalMark::Comma)) if has_commas => {
-                (if commas > 0 { DecimalMark::Comma } else { DecimalMark::Point }, true)
+                (if self.numbers.two_way[1] > 0 { DecimalMark::Comma } else { DecimalMark::Point }, true)
             }
             (_, Some(agreed)) => (agreed, false),
             _ if has_semicolons && commas > 0 => (DecimalMark::Comma, true),

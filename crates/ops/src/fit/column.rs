@@ -197,6 +197,8 @@ pub enum Remark {
     AssumedMark(DecimalMark),
     /// Every date reads both ways, so this order was assumed.
     AssumedOrder(DateOrder),
+    /// Some dates show this order, which is not the fit's, and others read both ways.
+    OtherOrder(DateOrder),
     /// Each group of spellings became one category.
     Merged(Vec<Vec<String>>),
     /// Each group looks alike, as `mS` and `MS` or `web` and `web.` do, and stayed apart.

@@ -81,15 +81,19 @@ pub(super) struct Numbers {
 
 impl Numbers {
     pub fn survey(column: &NumberColumn, usage: Usage<NumberSpelling>) -> Self {
-        // With one scale for all, one division of the moments spares one for each cell.
-        let shared_power = match column.scale[..] {
-            [scale @ 0..=9] if column.is_short => Some(10u32.pow(scale as u32).into()),
-            _ => None,
-        };
-        let floats =
-            floats::nearest(&column.digits, if shared_power.is_some() { &[0] } else { &column.scale });
-        let numbers = Self::of_floats(&floats, shared_power.unwrap_or(1.0));
+        let numbers = Self::of_decimals(&column.digits, &column.scale, column.is_short);
         Self { decimals: column.decimals, mantissa_decimals: column.mantissa_decimals, usage, ..numbers }
+    }
+
+    /// As [`of_floats`](Self::of_floats). Digits that `are_short` are exact as floats.
+    pub fn of_decimals(digits: &[i64], scale: &[i16], are_short: bool) -> Self {
+        // With one scale for all, one division of the moments spares one for each cell.
+        match *scale {
+            [scale @ 0..=9] if are_short => {
+                Self::of_floats(&floats::nearest(digits, &[0]), 10u32.pow(scale as u32).into())
+            }
+            _ => Self::of_floats(&floats::nearest(digits, scale), 1.0),
+        }
     }
 
     /// Of the numbers that are so many times `one`, with no decimals and no spelling.

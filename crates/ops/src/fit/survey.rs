@@ -55,7 +55,10 @@ impl Survey {
         let (gathered, count) = match block.reading {
             Reading::Text => return Ok(Self::read(first, Reading::Text, na)?.1),
             Reading::Number(_) => {
-                let mut numbers = Numbers::of_floats(&block.floats()?.values()?, 1.0);
+                let mut numbers = match &block.outputs[..] {
+                    [digits, scale] => Numbers::of_decimals(&digits.values()?, &scale.values()?, true),
+                    _ => Numbers::of_floats(&block.floats()?.values()?, 1.0),
+                };
                 let statistics = numbers.moments.statistics();
                 numbers.decimals = match block.outputs.get(1) {
                     Some(scale) => scale.get(&[0])?,

@@ -38,12 +38,18 @@ impl Parsed {
                 )
             }
             _ if dtype.is_float() => {
-                let mut floats = blanked(&values.cast(DType::F64)?.values()?, nulls, f64::NAN);
-                floats = simd::map(&floats, |float| if float.is_finite() { float } else { f64::NAN });
+                let wide = values.cast(DType::F64)?;
+                let is_odd = |float: f64| !float.is_finite() | (float.to_bits() == (-0f64).to_bits());
+                let has_odd =
+                    simd::fold(&wide.values()?, 0, |any, float| any | u64::from(is_odd(float))) != 0;
+                let mut floats = blanked(&wide.values()?, nulls, f64::NAN);
+                if has_odd {
+                    floats = simd::map(&floats, |float| if float.is_finite() { float } else { f64::NAN });
+                }
                 na.numbers().for_each(|na| {
                     floats = simd::map(&floats, move |float| if float == na { f64::NAN } else { float });
                 });
-                (parsed(NUMBER, as_decimals(floats, dtype)?), true)
+                (parsed(NUMBER, as_decimals(floats, dtype)?), has_odd || !na.is_empty())
             }
             _ => {
                 let (wide, least) =
@@ -55,17 +61,15 @@ impl Parsed {
                         vec![written(values, |row| nulls.is_some_and(|nulls| nulls[row]))?],
                     ));
                 }
-                let mut digits = blanked(&wide.values()?, nulls, NO_NUMBER);
-                na.numbers().for_each(|na| {
-                    digits = simd::map(
-                        &digits,
-                        move |digits| if digits as f64 == na { NO_NUMBER } else { digits },
-                    );
-                });
-                (
-                    parsed(NUMBER, vec![NDArray::from_vec(digits), NDArray::from([0i16])]),
-                    na.numbers().next().is_some(),
-                )
+                let mut digits = match nulls {
+                    Some(_) => NDArray::from_vec(blanked(&wide.values()?, nulls, NO_NUMBER)),
+                    None => wide,
+                };
+                for na in na.numbers() {
+                    let blank = move |digits: i64| if digits as f64 == na { NO_NUMBER } else { digits };
+                    digits = NDArray::from_vec(simd::map(&digits.values()?, blank));
+                }
+                (parsed(NUMBER, vec![digits, NDArray::from([0i16])]), !na.is_empty())
             }
         };
         if may_differ {

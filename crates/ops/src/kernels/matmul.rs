@@ -32,15 +32,17 @@ impl Affine {
             vector.map_or(Ok(vec![0.0; len]), |vector| vector.clone().into_vec())
         };
         let strip = |row: &[f64], start: usize| {
-            std::array::from_fn(|column| row.get(start + column).copied().unwrap_or(0.0))
+            let padded = || std::array::from_fn(|column| row.get(start + column).copied().unwrap_or(0.0));
+            row[start..].first_chunk().copied().unwrap_or_else(padded)
         };
         let (starts, after) = ((0..outputs).step_by(COLUMNS), or_zeros(after, outputs)?);
+        let mut strips = Vec::with_capacity(starts.len() * inputs);
+        for start in starts.clone() {
+            strips.extend(values.chunks(outputs).map(|row| Weights(strip(row, start))));
+        }
         Ok(Self {
             before: or_zeros(before, inputs)?,
-            strips: starts
-                .clone()
-                .flat_map(|start| values.chunks(outputs).map(move |row| Weights(strip(row, start))))
-                .collect(),
+            strips,
             after: starts.map(|start| strip(&after, start)).collect(),
             outputs,
         })

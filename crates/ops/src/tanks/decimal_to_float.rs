@@ -1,5 +1,5 @@
 use documented::{Documented, DocumentedFieldsOpt};
-use pourback_core::{Backend, DType, NDArray, memory};
+use pourback_core::{Backend, DType, NDArray, memory, simd};
 use serde::{Deserialize, Serialize};
 
 use super::shaped;
@@ -38,7 +38,11 @@ impl DecimalToFloat {
         let floats = target.values::<f64>()?;
         let decimals = if let Precision::Decimals(decimals) = self.precision { decimals } else { 0 };
         let (mut digits, mut scale) = (floats::round(&floats, &[decimals]), vec![decimals]);
-        for (row, (digits, &float)) in digits.iter_mut().zip(&*floats).enumerate() {
+        let long = (1u64 << 52) as f64 / 10f64.powi(decimals.into());
+        let are_final = self.precision == Precision::Decimals(decimals)
+            && simd::fold(&floats, 0, move |any, float| any | u64::from(float.abs() >= long)) == 0;
+        let doubtful = if are_final { &[][..] } else { &floats };
+        for (row, (digits, &float)) in digits.iter_mut().zip(doubtful).enumerate() {
             let float = float.clamp(f64::MIN, f64::MAX);
             let own = match self.precision {
                 _ if float.is_nan() => continue,

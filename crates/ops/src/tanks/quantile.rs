@@ -1,3 +1,5 @@
+use std::hint::select_unpredictable;
+
 use documented::{Documented, DocumentedFieldsOpt};
 use pourback_core::DType;
 use pourback_core::formula::{Formula, Term};
@@ -28,6 +30,45 @@ struct Stretch {
     rank_of_end: f64,
 }
 
+/// Finds a value's place among rising ones. An even grid over their range leaves only a few to search.
+struct Places {
+    /// With `window` infinities after them.
+    ends: Vec<f64>,
+    half_least: f64,
+    cells_per_half: f64,
+    /// For each cell, how many ends lie in the cells before it.
+    before: Vec<u32>,
+    /// The most ends in any cell. Searching just so many for each value makes every branch predictable.
+    window: usize,
+}
+
+impl Places {
+    fn new(ends: Vec<f64>) -> Self {
+        let (cells, half_least) = (4 * ends.len(), ends[0] / 2.0);
+        let cells_per_half = (cells as f64 / (ends[ends.len() - 1] / 2.0 - half_least)).min(f64::MAX);
+        let mut places = Self { ends, half_least, cells_per_half, before: vec![0; cells], window: 0 };
+        let mut counts = vec![0; cells];
+        places.ends.iter().for_each(|&end| counts[places.cell(end)] += 1);
+        places.window = counts.iter().max().map_or(0, |&most| most as usize);
+        places.before =
+            counts.iter().scan(0, |sum, count| Some(std::mem::replace(sum, *sum + count))).collect();
+        places.ends.extend(std::iter::repeat_n(f64::INFINITY, places.window));
+        places
+    }
+
+    #[inline(always)]
+    fn cell(&self, value: f64) -> usize {
+        (((value / 2.0 - self.half_least) * self.cells_per_half) as u32 as usize).min(self.before.len() - 1)
+    }
+
+    /// How many ends are less than `value`.
+    #[inline(always)]
+    fn below(&self, value: f64) -> usize {
+        let start = self.before[self.cell(value)] as usize;
+        start + self.ends[start..][..self.window].partition_point(|&end| end < value)
+    }
+}
+
 impl ElementWise for Quantile {
     fn tank_name(&self) -> &str {
         "quantile"
@@ -51,20 +92,18 @@ impl ElementWise for Quantile {
             ends.push(equal[0]);
             before += count;
         }
-        let (least, greatest) = (all[0], all[all.len() - 1]);
-        Ok(formula.map(inputs[0], move |value: f64| {
-            let place = ends.partition_point(|&end| end < value).min(ends.len() - 1);
-            let Stretch { half_start, half_width, rank_of_start, rank_of_end } = stretches[place];
-            match value {
-                _ if value <= least => 0.0,
-                _ if value >= greatest => 1.0,
-                _ => std::hint::select_unpredictable(
-                    value == ends[place],
-                    rank_of_end,
-                    rank_of_start + (value / 2.0 - half_start) / half_width * step,
-                ),
-            }
-        })?)
+        let (least, greatest, places) = (all[0], all[all.len() - 1], Places::new(ends));
+        Ok(formula.map(
+            inputs[0],
+            #[inline(always)]
+            move |value: f64| {
+                let place = places.below(value).min(stretches.len() - 1);
+                let Stretch { half_start, half_width, rank_of_start, rank_of_end } = stretches[place];
+                let between = rank_of_start + (value / 2.0 - half_start) / half_width * step;
+                let rank = select_unpredictable(value == places.ends[place], rank_of_end, between);
+                select_unpredictable(value <= least, 0.0, select_unpredictable(value >= greatest, 1.0, rank))
+            },
+        )?)
     }
 
     fn inverse(&self, formula: &mut Formula, known: Inverse<'_>) -> Result<Term> {

@@ -412,6 +412,10 @@ fn signed_logs_are_accurate_from_the_tiniest_number_to_the_largest() {
 
 #[test]
 fn a_value_that_quantiles_share_gets_the_middle_of_their_ranks() {
-    let (tank, values) = (Quantile { quantiles: vec![0.0, 1.0, 1.0, 3.0, 7.0] }, [-1.0, 0.5, 1.0, 2.0, 7.0, f64::NAN]);
-    assert_eq!(target(tank, &[NDArray::from(values)]), NDArray::from([0.0, 0.125, 0.375, 0.625, 1.0, f64::NAN]));
+    let (tank, values) =
+        (Quantile { quantiles: vec![0.0, 1.0, 1.0, 3.0, 7.0] }, [-1.0, 0.5, 1.0, 2.0, 7.0, f64::NAN]);
+    assert_eq!(
+        target(tank, &[NDArray::from(values)]),
+        NDArray::from([0.0, 0.125, 0.375, 0.625, 1.0, f64::NAN])
+    );
 }

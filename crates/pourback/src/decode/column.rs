@@ -68,7 +68,12 @@ impl Values {
 }
 
 impl<'a> Decoder<'a> {
-    pub fn new(fit: &'a Fit, fitted: usize, column: &'a Column, options: &'a DecodeOptions) -> Result<Self> {
+    pub fn new(
+        fit: &'a Fit,
+        fitted: usize,
+        column: Cow<'a, Column>,
+        options: &'a DecodeOptions,
+    ) -> Result<Self> {
         let (places, [min, max]) =
             (&fit.placement.taps[fitted][..], column.range.unwrap_or([f64::MIN, f64::MAX]));
         let dtype = Some(fit.placement.dtypes[places[0].tensor as usize]).filter(|dtype| dtype.is_float());
@@ -83,7 +88,7 @@ impl<'a> Decoder<'a> {
                 .decimals
                 .map(|decimals| column.with_decimals(decimals))
                 .transpose()?
-                .map_or(Cow::Borrowed(column), Cow::Owned),
+                .map_or(column, Cow::Owned),
             fitted,
             places,
             new_name: options

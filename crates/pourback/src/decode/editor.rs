@@ -1,6 +1,9 @@
 //! Finds the cells of a folder's rows that a model changed.
 
+use std::borrow::Cow;
+
 use pourback_core::{DType, Mask, NDArray, Serial, simd};
+use pourback_ops::fit::Reading;
 
 use super::column::Decoder;
 use super::given::{Given, unwhitened};
@@ -32,18 +35,28 @@ impl<'a> Editor<'a> {
             if let Some(fitted) = mapping.fitted[index]
                 .filter(|_| places.iter().any(|place| given.has(place.tensor) && !is_renamed(place.tensor)))
             {
-                decoders.push((index, Decoder::new(fit, fitted, &mapping.columns[index], options)?));
+                decoders.push((
+                    index,
+                    Decoder::new(fit, fitted, Cow::Borrowed(&mapping.columns[index]), options)?,
+                ));
             }
         }
+        // A column that is added takes the decimal mark of the file, where that is not the fit's.
+        let own_mark = mapping.columns.iter().zip(&mapping.fitted).find_map(|(column, &fitted)| {
+            let (own, usual) = (column.reading(), fit.columns[fitted?].reading());
+            (matches!(own, Reading::Number(_)) && own != usual).then_some(own)
+        });
         let mut next = mapping.columns.len();
         for &target in fit.targets.iter().filter(|_| given.has(Tensor::Target)) {
             let own = mapping.fitted.iter().position(|&fitted| fitted == Some(target));
-            let decoder = Decoder::new(
-                fit,
-                target,
-                own.map_or(&fit.columns[target], |own| &mapping.columns[own]),
-                options,
-            )?;
+            let column = match (own, fit.columns[target].reading(), own_mark) {
+                (Some(own), ..) => Cow::Borrowed(&mapping.columns[own]),
+                (None, Reading::Number(_), Some(reading)) => {
+                    Cow::Owned(fit.columns[target].respelled(reading)?)
+                }
+                _ => Cow::Borrowed(&fit.columns[target]),
+            };
+            let decoder = Decoder::new(fit, target, column, options)?;
             if own.is_none() || decoder.new_name.is_some() {
                 let name = decoder.as_output(None).name;
                 if mapping.columns.iter().any(|column| column.name == name) {

@@ -4,6 +4,7 @@ mod column;
 mod editor;
 mod given;
 
+use std::borrow::Cow;
 use std::io::Write;
 use std::path::PathBuf;
 
@@ -91,7 +92,7 @@ impl Fit {
         let given = Given::open(self, options, None)?;
         let is_given =
             |&index: &usize| self.placement.taps[index].first().is_some_and(|place| given.has(place.tensor));
-        let decoder = |index: usize| Decoder::new(self, index, &self.columns[index], options);
+        let decoder = |index: usize| Decoder::new(self, index, Cow::Borrowed(&self.columns[index]), options);
         let decoders = (0..self.columns.len()).filter(is_given).map(decoder).collect::<Result<Vec<_>>>()?;
         let columns = decoders
             .iter()

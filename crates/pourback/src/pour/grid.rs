@@ -48,6 +48,12 @@ impl<'a> Grid<'a> {
             && self.below(row, column).any(is_value)
     }
 
+    /// Whether the first row has only words, and some stand above numbers or dates.
+    pub fn starts_with_names(&self) -> bool {
+        self.0[0].iter().all(|cell| Class::of(cell) == Class::Other)
+            && (0..self.0[0].len()).any(|column| self.has_values_below(0, column))
+    }
+
     /// The numbers and dates in the first row that stand above others.
     pub fn first_values(&self) -> Vec<&str> {
         let like_the_rest =
@@ -111,7 +117,10 @@ impl<'a> Grid<'a> {
         // The name of a group of columns stands above only the first of them.
         let fills_gaps = self.0[row - 1][1..].iter().any(|cell| cell.is_empty())
             && labels.len() + others.len() == cells.len();
-        words.len() > 1
-            || (!labels.is_empty() && (others.is_empty() || fills_gaps || labels.iter().all(is_bracketed)))
+        let is_record =
+            others.iter().any(|&column| self.below(row, column).any(|cell| cell == cells[column]));
+        !words.is_empty()
+            && !is_record
+            && (words.len() > 1 || others.is_empty() || fills_gaps || labels.iter().all(is_bracketed))
     }
 }

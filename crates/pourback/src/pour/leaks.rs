@@ -33,10 +33,16 @@ pub(super) fn find(mapping: &Mapping, sample: &Sample) -> Result<Vec<Leak>> {
             (sample.values(mapping, target)?, columns[target].form() == Form::Classes);
         for feature in with_form(|form| matches!(form, Form::Numbers | Form::OneHots | Form::Ids)) {
             let values = sample.values(mapping, feature)?;
-            let pairs = values.iter().copied().zip(truths.iter().copied());
-            let present = pairs.filter(|(value, truth)| !value.is_nan() && !truth.is_nan()).collect();
-            let explains = Some(explained(present, columns[feature].kind == Kind::Category, has_classes))
-                .filter(|&share| share >= SUSPECT);
+            let pairs =
+                || values.iter().copied().zip(truths.iter().copied()).filter(|(_, truth)| !truth.is_nan());
+            let present = pairs().filter(|(value, _)| !value.is_nan()).collect();
+            let mut share = explained(present, columns[feature].kind == Kind::Category, has_classes);
+            // Whether there is a value at all may say as much, as the date of a cancellation does.
+            if pairs().any(|(value, _)| value.is_nan()) {
+                let gaps = pairs().map(|(value, truth)| (value.is_nan().into(), truth)).collect();
+                share = share.max(explained(gaps, true, has_classes));
+            }
+            let explains = Some(share).filter(|&share| share >= SUSPECT);
             let is_missing_alike = are_missing_alike(&values, &truths);
             leaks.extend((explains.is_some() || is_missing_alike).then_some(Leak {
                 feature,

@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use pourback_core::{Backend, Mask, simd};
+use pourback_core::{Backend, DType, Mask, simd};
 use pourback_ops::Graph;
 use pourback_ops::fit::{Column, Conventions, Fitted, Form, Measure, Options, Purpose, Scale, Survey};
 
@@ -32,16 +32,17 @@ pub(super) struct Learner<'a> {
 }
 
 impl<'a> Learner<'a> {
-    pub fn open(input: &Path, options: &'a PourOptions) -> Result<Self> {
-        let (source, blocks) = Source::open(input, options, None)?;
+    pub fn open(input: &Path, options: &'a PourOptions, backend: &dyn Backend) -> Result<Self> {
+        let (source, blocks) = Source::open(input, options, None, backend)?;
         let names = &source.head.names;
         let (mut columns, targets) = options.for_columns(names).at(input)?;
-        for (_, column) in columns
-            .iter_mut()
-            .enumerate()
-            .filter(|(index, column)| source.dtype(*index).is_none() && column.purpose == Purpose::Usual)
-        {
-            column.purpose = Purpose::Carried;
+        for (index, column) in columns.iter_mut().enumerate() {
+            // This is how pandas stores the numbers of the rows.
+            let is_row_number =
+                |dtype: DType| dtype.is_integer() && names[index].starts_with("__index_level_");
+            if column.purpose == Purpose::Usual && source.dtype(index).is_none_or(is_row_number) {
+                column.purpose = Purpose::Carried;
+            }
         }
         let split_key = options
             .split
@@ -66,8 +67,12 @@ impl<'a> Learner<'a> {
         let (names, mut notes) = (source.head.names.clone(), Notes::default());
         let conventions =
             Conventions::new(options.decimal, options.date_order, source.head.dialect.delimiter);
-        let mut surveyor =
-            Surveyor { columns: &columns, conventions, surveys: vec![Survey::default(); names.len()] };
+        let mut surveyor = Surveyor {
+            columns: &columns,
+            conventions,
+            surveys: vec![Survey::default(); names.len()],
+            firm: vec![None; names.len()],
+        };
         let mut spill = spill::Writer::new(scratch, output)?;
 
         let own = Vec::from_iter((0..names.len()).map(Some));
@@ -82,7 +87,7 @@ impl<'a> Learner<'a> {
                 needed: vec![true; names.len()],
                 targets: Vec::new(),
             };
-            let (source, blocks) = Source::open(path, options, Some(&expected))?;
+            let (source, blocks) = Source::open(path, options, Some(&expected), backend)?;
             let matched = expected.find_in(&source.head).at(path)?;
             let part = Part { source: &source, number: sources.len(), columns: &matched };
             notes.add_lines(

@@ -59,7 +59,7 @@ pub fn pour(input: &Path, output: &Path, options: &PourOptions, backend: &dyn Ba
     if let Some(fit) = &options.fit {
         return serve::pour(input, fit, output, options, backend);
     }
-    let learner = Learner::open(input, options)?;
+    let learner = Learner::open(input, options, backend)?;
     let staged = StagedFolder::create(output, options.force).at(output)?;
     let scratch = staged.scratch_file().at(output)?;
     let (_, summary) = learner.learn(&[], scratch, Some(&staged), output, backend)?;
@@ -82,7 +82,7 @@ impl Fit {
             .split_first()
             .filter(|_| options.fit.is_none())
             .ok_or_else(|| Error::usage("a fit needs tables, and no other fit"))?;
-        Learner::open(first, options)?.learn(
+        Learner::open(first, options, backend)?.learn(
             others,
             tempfile::tempfile_in(scratch).at(scratch)?,
             None,

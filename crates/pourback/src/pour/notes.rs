@@ -7,7 +7,7 @@ use super::header::Doubt;
 use super::leaks::Leak;
 use super::source::{Lines, Source};
 use super::write::Ledger;
-use super::{Split, SplitBy, Summary};
+use super::{Split, SplitBy, Summary, footer};
 use crate::mapping::Mapping;
 use crate::{Report, Tensor};
 
@@ -80,6 +80,15 @@ impl Notes {
 
     pub fn add_fitted(&mut self, index: usize, Fitted { column, remarks }: &Fitted, has_own_scale: bool) {
         self.add_remarks(index, column, remarks);
+        let categories = column.lookup().and_then(|lookup| lookup.categories().strings().ok());
+        if let Some(total) =
+            categories.and_then(|all| all.iter().find(|name| footer::names_total(name)).map(quoted))
+        {
+            self.warnings.push(format!(
+                "{}: rows that say {total} count as records; if they sum up others, take them out of the file",
+                label(index, &column.name)
+            ));
+        }
         if has_own_scale && (column.range.is_none() || column.kind == Kind::Boolean) {
             self.warnings.push(format!(
                 "{}: it is no number or datetime among the features, so its --scale does nothing",
@@ -105,12 +114,16 @@ impl Notes {
                     let (used, other) =
                         if *mark == DecimalMark::Point { ("point", "comma") } else { ("comma", "point") };
                     warn(format!(
-                        "no number shows which mark is the decimal one, so a {used} was assumed; to choose, give --decimal {used} or --decimal {other}"
+                        "its numbers do not show which mark is the decimal one, so a {used} was assumed; to choose, give --decimal {used} or --decimal {other}"
                     ));
                 }
                 Remark::AssumedOrder(order) => warn(format!(
                     "no date shows whether day or month comes first, so the {} was assumed; to choose, give --date-order dmy or --date-order mdy",
-                    if *order == DateOrder::DayFirst { "day" } else { "month" }
+                    first_of(*order)
+                )),
+                Remark::OtherOrder(order) => warn(format!(
+                    "unlike the fit's, some dates have the {} first, so all were read that way; to choose, give --date-order dmy or --date-order mdy",
+                    first_of(*order)
                 )),
                 Remark::KeptApart(codes) => {
                     warn(format!("these look alike, but stay apart as categories: {}", groups(codes)));
@@ -186,14 +199,16 @@ impl Notes {
     pub fn add_leaks(&mut self, mapping: &Mapping, leaks: &[Leak]) {
         for &Leak { feature, target, explains, is_missing_alike } in leaks {
             let (name, target) = (&mapping.columns[feature].name, quoted(&mapping.columns[target].name));
-            let tracks = explains.map(|share| format!("alone explains {:.0}% of", 100.0 * share));
-            let signs = Vec::from_iter(
-                tracks.into_iter().chain(is_missing_alike.then(|| "is missing in the same rows as".into())),
-            );
+            let signs = match (explains.map(|share| 100.0 * share), is_missing_alike) {
+                (Some(share), false) => format!("alone explains {share:.0}% of the target {target}"),
+                (Some(share), true) => format!(
+                    "alone explains {share:.0}% of the target {target}, and is missing in the same rows"
+                ),
+                (None, _) => format!("is missing in the same rows as the target {target}"),
+            };
             self.warnings.push(format!(
-                "{} {} the target {target}; if it is not known when predicting, give --carry {}",
+                "{} {signs}; if it is not known when predicting, give --carry {}",
                 label(feature, name),
-                signs.join(" and "),
                 argument(feature, name)
             ));
         }
@@ -255,11 +270,11 @@ fn about_target(index: usize, column: &Column, counts: &Counts) -> Option<String
         ),
         _ => return None,
     };
-    Some(format!(
-        "the target {} {what}, and is missing in {}",
-        quoted(&column.name),
-        counted(counts.missing, "row", "rows")
-    ))
+    let missing = match counts.missing {
+        0 => "is never missing".into(),
+        rows => format!("is missing in {}", counted(rows, "row", "rows")),
+    };
+    Some(format!("the target {} {what}, and {missing}", quoted(&column.name)))
 }
 
 /// A column as it can be typed in a shell.
@@ -268,6 +283,10 @@ fn argument(index: usize, name: &str) -> String {
         && name.len() <= MOST_CHARACTERS
         && name.chars().all(|c| c.is_alphanumeric() || c == '_');
     if is_plain { name.into() } else { format!("'#{}'", index + 1) }
+}
+
+fn first_of(order: DateOrder) -> &'static str {
+    if order == DateOrder::DayFirst { "day" } else { "month" }
 }
 
 fn lines(numbers: &[u64]) -> String {

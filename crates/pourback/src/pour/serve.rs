@@ -48,7 +48,7 @@ impl Server<'_> {
     /// Writes the folder, or else gives the readings that the whole file calls for.
     fn attempt(&self, known: Option<Readings>) -> Result<Result<Summary, Readings>> {
         let Self { fit, input, output, options, .. } = *self;
-        let (source, mut blocks) = Source::open(input, options, Some(&self.expected()))?;
+        let (source, mut blocks) = Source::open(input, options, Some(&self.expected()), self.backend)?;
         let matched = self.matched(&source).at(input)?;
         let readings =
             known.map_or_else(|| self.first_readings(&source, &matched, blocks.first()), Ok).at(input)?;
@@ -178,9 +178,11 @@ impl Server<'_> {
         let conventions =
             Conventions::new(self.options.decimal, self.options.date_order, source.head.dialect.delimiter)
                 .agreed_by(censuses.iter());
+        let is_like_fit = source.head.dialect.delimiter == self.fit.csv.dialect().delimiter;
         let settle = |(fitted, census): (&Option<usize>, _)| {
-            fitted
-                .map_or((Reading::Text, None), |fitted| conventions.settle(&self.fit.columns[fitted], census))
+            fitted.map_or((Reading::Text, None), |fitted| {
+                conventions.settle(&self.fit.columns[fitted], census, is_like_fit)
+            })
         };
         matched.iter().zip(censuses).map(settle).collect()
     }

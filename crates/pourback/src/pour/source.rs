@@ -3,7 +3,7 @@
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use pourback_core::{DType, NDArray};
+use pourback_core::{Backend, DType, NDArray};
 #[cfg(feature = "arrow")]
 use pourback_io::arrow::table;
 use pourback_io::csv::{Block, BlockReader, LineEnd};
@@ -102,11 +102,17 @@ impl Lines {
 pub(super) type Visit<'a> = dyn FnMut(usize, NDArray, Option<&[bool]>) -> Result<()> + 'a;
 
 impl Source {
-    pub fn open(path: &Path, options: &PourOptions, expected: Option<&Expected>) -> Result<(Self, Blocks)> {
+    #[cfg_attr(not(feature = "arrow"), expect(unused_variables, reason = "only Parquet has its own threads"))]
+    pub fn open(
+        path: &Path,
+        options: &PourOptions,
+        expected: Option<&Expected>,
+        backend: &dyn Backend,
+    ) -> Result<(Self, Blocks)> {
         let open = || match Input::open(path)? {
             Input::Text(text) => Self::csv(path, text, options, expected),
             #[cfg(feature = "arrow")]
-            Input::Typed(format, file) => Self::typed(path, format, file),
+            Input::Typed(format, file) => Self::typed(path, format, file, backend.workers()),
             #[cfg(not(feature = "arrow"))]
             Input::Typed(..) => Err(ErrorKind::NoArrow.into()),
         };
@@ -153,8 +159,13 @@ impl Source {
     }
 
     #[cfg(feature = "arrow")]
-    fn typed(path: &Path, format: crate::TableFormat, file: std::fs::File) -> Result<(Self, Blocks)> {
-        let (bytes, batches) = (Err(file.metadata()?.len()), table::Reader::new(file)?);
+    fn typed(
+        path: &Path,
+        format: crate::TableFormat,
+        file: std::fs::File,
+        threads: usize,
+    ) -> Result<(Self, Blocks)> {
+        let (bytes, batches) = (Err(file.metadata()?.len()), table::Reader::new(file, threads)?);
         let schema = batches.schema();
         let (head, typed) = (
             Head::of_names(schema.names())?,

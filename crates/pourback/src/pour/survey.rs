@@ -1,17 +1,21 @@
 //! The passes that find out what the columns hold.
 
+use std::path::PathBuf;
+
 use pourback_core::{Backend, DType, pipeline};
 use pourback_io::container::Frame;
-use pourback_ops::fit::{Conventions, Options, Parsed, Reading, Survey};
+use pourback_ops::fit::{Census, Conventions, Options, Parsed, Purpose, Reading, Survey};
 
 use super::source::{Blocks, Lines, Raw, Source};
 use super::spill::{self, BlockPacker, Spill, Spilled};
-use crate::{Progress, Result};
+use crate::{ErrorKind, Progress, Result};
 
 pub(super) struct Surveyor<'a> {
     pub columns: &'a [Options],
     pub conventions: Conventions,
     pub surveys: Vec<Survey>,
+    /// For each column, the first file that left no doubt about how it is read.
+    pub firm: Vec<Option<(Reading, PathBuf)>>,
 }
 
 /// A block that is ready for the spill.
@@ -41,11 +45,13 @@ impl Surveyor<'_> {
         backend: &dyn Backend,
     ) -> Result<Lines> {
         let (mut surveys, mut all_lines) = (std::mem::take(&mut self.surveys), Lines::default());
-        let guesses = self.guess(part, blocks.first())?;
+        let (guesses, mut censuses) =
+            (self.guess(part, blocks.first())?, vec![Census::default(); surveys.len()]);
         let merge = |Surveyed { frame, rows, surveys: block_surveys, lines }| {
-            block_surveys
-                .into_iter()
-                .for_each(|(column, later)| surveys[column].merge(later, &self.columns[column]));
+            for (column, later) in block_surveys {
+                censuses[column].merge(later.census());
+                surveys[column].merge(later, &self.columns[column]);
+            }
             all_lines.add(lines);
             spill.write(&frame, rows, part.number)
         };
@@ -56,7 +62,32 @@ impl Surveyor<'_> {
             merge,
         )?;
         self.surveys = surveys;
+        self.compare_with_earlier(part, &censuses)?;
         Ok(all_lines)
+    }
+
+    /// A column has one reading, so files that call for two are refused.
+    fn compare_with_earlier(
+        &mut self,
+        Part { source, columns, .. }: Part<'_>,
+        censuses: &[Census],
+    ) -> Result<()> {
+        let mut conventions = self.conventions.agreed_by(censuses.iter());
+        conventions.delimiter = source.head.dialect.delimiter;
+        let is_used = |&column: &usize| self.columns[column].purpose != Purpose::Carried;
+        for (name, column) in source.head.names.iter().zip(columns) {
+            let Some(column) = column.filter(is_used) else { continue };
+            let Some(own) = conventions.firm_reading(&censuses[column]) else { continue };
+            let (earlier, other) = self.firm[column].get_or_insert_with(|| (own, source.path.clone()));
+            if earlier.is_like(own) && *earlier != own {
+                let what =
+                    if let Reading::Number(_) = own { "decimal mark" } else { "order of day and month" };
+                return Err(
+                    ErrorKind::UnlikeFiles { column: name.clone(), what, other: other.clone() }.into()
+                );
+            }
+        }
+        Ok(())
     }
 
     fn guess(&self, part: Part<'_>, first: Option<Raw>) -> Result<Vec<Option<Reading>>> {

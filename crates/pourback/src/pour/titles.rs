@@ -3,27 +3,55 @@
 use pourback_io::csv::Record;
 
 use super::delimiter;
-use super::grid::is_value;
+use super::grid::{Grid, is_value};
+
+const MOST_PAIRS: usize = 12;
 
 /// How many of the records, none of which is blank, stand above the header.
 pub(super) fn count(body: &[Record<'_>]) -> Option<usize> {
     let (width, _) = delimiter::usual_width(body.iter().filter(|record| record.width() > 1))?;
     let filled = |record: &Record<'_>| record.cells().filter(|cell| !cell.trim().is_empty()).count();
     let fullest = body.iter().filter(|record| record.width() == width).take(12).map(filled).max()?;
-    let is_comment = |record: &Record<'_>| {
-        record.width() != width && record.cells().next().is_some_and(|cell| cell.starts_with('#'))
+    let has_value = |record: &Record<'_>| record.cells().any(|cell| is_value(&cell));
+    let has_hash = |index: usize| {
+        body.get(index).and_then(|record| record.cells().next()).is_some_and(|cell| cell.starts_with('#'))
     };
-    let is_title = |record: &Record<'_>| match filled(record) {
-        _ if is_comment(record) => true,
-        cells if record.width() == width => cells <= 2 && 2 * cells <= fullest && fullest > 2,
-        cells => cells <= 2 && record.width() < width,
+    // The last of such lines may be the header, and all may be records if they go on for long.
+    let hashes = (0..MOST_PAIRS).take_while(|&index| has_hash(index)).count();
+    let is_comment = |index: usize| {
+        has_hash(index)
+            && (body[index].width() != width || (index + 1 < hashes && hashes < body.len().min(MOST_PAIRS)))
     };
-    let header = body.iter().position(|record| !is_title(record)).filter(|&header| header > 0)?;
+    let is_title = |index: usize| match filled(&body[index]) {
+        _ if is_comment(index) => true,
+        cells if body[index].width() == width => {
+            cells <= 2
+                && fullest > 2
+                && (2 * cells <= fullest
+                    || (has_value(&body[index])
+                        && body[index].cells().next().is_some_and(|key| !key.is_empty() && !is_value(&key))))
+        }
+        cells => cells <= 2 && body[index].width() < width,
+    };
+    let stands_apart = |index: usize| body[index - 1].range().end < body[index].range().start;
+    // Above a table of two columns, only a blank line tells such pairs from records.
+    let after_pairs = (2..body.len().min(MOST_PAIRS)).find(|&index| stands_apart(index)).filter(|&index| {
+        let is_pair = |record: &Record<'_>| {
+            record.width() <= 2 && record.cells().next().is_some_and(|key| !is_value(&key))
+        };
+        width == 2
+            && body[index].width() == 2
+            && body[..index].iter().all(is_pair)
+            && Grid::new(&body[index..]).starts_with_names()
+    });
+    let header = after_pairs
+        .or_else(|| (0..body.len()).find(|&index| !is_title(index)))
+        .filter(|&header| header > 0)?;
     let (above, found) = (&body[header - 1], &body[header]);
-    let stands_apart = above.range().end < found.range().start;
     // A header that is one name short is a fault, and not a title.
     let may_be_header = above.width() > 1 && above.width() + 1 == width && header == 1;
-    let is_wordy = !found.cells().any(|cell| is_value(&cell));
-    (found.width() == width && (stands_apart || is_comment(above) || (is_wordy && !may_be_header)))
+    let is_wordy = !has_value(found);
+    (found.width() == width
+        && (stands_apart(header) || is_comment(header - 1) || (is_wordy && !may_be_header)))
         .then_some(header)
 }

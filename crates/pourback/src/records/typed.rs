@@ -1,6 +1,6 @@
 //! Output as Parquet or Arrow.
 
-use pourback_core::{DType, NDArray, Serial};
+use pourback_core::{DType, NDArray, Serial, simd};
 use pourback_io::arrow::table::{Batch, Planned, Schema};
 use pourback_io::{Extras, Series};
 
@@ -36,9 +36,16 @@ impl Encoder<'_> {
     }
 
     pub(super) fn batch(&self, plan: &Plan, pieces: Vec<Piece<'_>>, rows: usize) -> Result<Batch> {
-        let series = |((piece, out), &dtype): ((Piece<'_>, &OutColumn<'_>), &DType)| {
+        let series = |(index, piece): (usize, Piece<'_>)| {
+            let (out, dtype) = (&self.columns[index], plan.dtypes[index]);
             let read = |cells: &NDArray| {
-                let (values, nulls) = out.column.values_of(cells, dtype, self.na)?;
+                let (mut values, nulls) = out.column.values_of(cells, dtype, self.na)?;
+                if let Some(day) = plan.schema.ticks_of_day(index) {
+                    let ticks = simd::map(&values.cast(DType::I64)?.values()?, move |ticks: i64| {
+                        ticks.clamp(0, day - 1)
+                    });
+                    values = NDArray::from_vec(ticks).cast(dtype)?;
+                }
                 Ok::<_, Error>(Series {
                     values,
                     extras: Extras { nulls: Some(NDArray::from_vec(nulls)), ..Extras::default() },
@@ -53,13 +60,13 @@ impl Encoder<'_> {
                         &old.extras.nulls.unwrap_or(none(rows)),
                         &Serial,
                     )?;
-                    let extras = Extras { nulls: Some(nulls), ..Extras::default() };
+                    let extras = Extras { nulls: Some(nulls), ..old.extras };
                     Ok(Series { values: changed.overwrite(&new.values, &old.values, &Serial)?, extras })
                 }
                 text => read(&text.into_cells()?),
             }
         };
-        let columns = pieces.into_iter().zip(&self.columns).zip(&plan.dtypes).map(series);
+        let columns = pieces.into_iter().enumerate().map(series);
         Ok(Batch::new(&plan.schema, columns.collect::<Result<Vec<_>>>()?, rows)?)
     }
 }

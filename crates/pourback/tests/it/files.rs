@@ -30,7 +30,14 @@ fn each_form_gives_the_tensors_of_the_clean_file() {
         format!("Where,,How much,\n{clean}"),
         format!("{HEADER},,mm,l\n{BODY}"),
         format!("{clean}Total,,17.25,46237\n"),
-        format!("{HEADER},,-,-\n{BODY}"),
+        format!("{HEADER},,mm,-\n{BODY}"),
+        format!("{clean}Total,,17.25,46237\nAverage,,4.31,11559\nChecked by hand\n"),
+        format!("{clean}Mean,,4.31,11559\n"),
+        format!("{clean}All,,17.25,46237\n"),
+        format!("{clean},,17.25,\"46,237\"\n"),
+        format!("{clean}Source: the gauges,,,\n"),
+        format!("{clean}\nRead at noon\n"),
+        format!("# a, b, c, d\n# gauge 4\n{clean}"),
         format!("```\n{clean}```\n"),
         format!("{clean}\n# 4 rows\n"),
         format!("{clean}(4 rows)\n\u{1a}"),
@@ -64,6 +71,15 @@ fn what_only_resembles_a_title_a_total_or_data_is_left_alone() {
     assert_eq!(shape("who,a,b\nann,unknown,unknown\nbo,1,2\ncy,3,4\n"), (3, 3));
     assert_eq!(shape("a,b\n,\n1,2\n"), (2, 2));
     assert_eq!(shape("a,b"), (0, 2));
+    assert_eq!(shape("a,b\n-,-\n1,2\n3,4\n"), (3, 2));
+    assert_eq!(
+        shape("town,day,n\nOslo,soon,abc\nOslo,2024-01-02,2\nBern,2024-01-03,3\nBern,2024-01-04,4\n"),
+        (4, 3)
+    );
+    assert_eq!(shape("kind,n\nsome,1\nmost,2\nnone,4\nall,5\n"), (4, 2));
+    assert_eq!(shape("stat,n\ncount,4\nmean,2\nmin,1\nmax,3\n"), (4, 2));
+    assert_eq!(shape("name,n\nAnn Lee,1\nBo Day,2\nCy Orr,\n"), (3, 2));
+    assert_eq!(shape("colour,n\n#f00,1\n#0f0,2\n#00f,3\n"), (3, 2));
     assert_eq!(shape("country,1995,2007\nPeru,5,7\nChad,4,4\n"), (2, 3));
     assert_eq!(shape("store,3,7,12\nA,5,7,1\nB,4,4,1\n"), (2, 4));
     assert_eq!(shape(",0.25,0.5\nA,5,7\nB,4,4\n"), (2, 3));
@@ -171,4 +187,30 @@ fn what_is_not_a_table_is_refused_by_name() {
     kind("a,".repeat(100_000).as_bytes(), |kind| {
         matches!(kind, ErrorKind::TooManyColumns { columns: 100_001, .. })
     });
+}
+
+#[test]
+fn pairs_above_a_narrow_table_are_set_aside() {
+    for text in
+        ["Survey,2024,\nid,a,b\nx,1,2\ny,3,4\n", "Exported,2024-05-01\nAuthor,Ann\n\nid,a\nx,1\ny,3\n"]
+    {
+        let report = Poured::new(text).summary.report;
+        assert_eq!((report.rows, &*report.columns[0].name), (2, "id"), "{text}");
+    }
+}
+
+#[test]
+fn subtotals_among_the_rows_are_reported() {
+    let summary = Poured::new("area,n\nx,1\nx,2\nSubtotal,3\ny,4\ny,5\n").summary;
+    assert!(summary.warnings[0].contains("rows that say \"Subtotal\""), "{summary:?}");
+}
+
+#[test]
+fn brackets_months_and_one_stray_mark_are_read_as_people_mean_them() {
+    let options = PourOptions { dtype: DType::F64, scale: Scale::None, ..PourOptions::default() };
+    let numbers =
+        |text| Poured::with(text, &options).unwrap().tensor("numbers.npy").into_vec::<f64>().unwrap();
+    assert_eq!(numbers("n\n(4.00)\n$(1.50)\n($2)\n7.25\n"), [-4.0, -1.5, -2.0, 7.25]);
+    assert_eq!(numbers("month\nJan 2024\nMarch 2024\n"), numbers("month\n2024-01-01\n2024-03-01\n"));
+    assert_eq!(numbers("n,m\n1.125,0\n2.250,0\n3.375,0\n\"2,5\",0\n")[..5], [1.125, 0.0, 2.25, 0.0, 3.375]);
 }

@@ -8,8 +8,8 @@ mod graphs;
 mod hard_tables;
 mod options;
 mod output;
-mod serving;
 mod round_trip;
+mod serving;
 mod stored;
 
 use std::fs::{self, File};
@@ -47,7 +47,7 @@ impl Poured {
         let summary = pourback::pour(&input, &scratch.path().join("out"), options, &Serial)?;
         let poured = Self { scratch, summary };
         let back = pump(&poured.folder()).unwrap();
-assert!(back == text.as_ref(), "{}", String::from_utf8_lossy(&back));
+        assert!(back == text.as_ref(), "{}", String::from_utf8_lossy(&back));
         Ok(poured)
     }
 
@@ -104,7 +104,7 @@ fn pump(folder: &Path) -> Result<Vec<u8>> {
 }
 
 fn named(columns: &[&str]) -> Vec<ColumnRef> {
-columns.iter().map(|&name| ColumnRef(name.into())).collect()
+    columns.iter().map(|&name| ColumnRef(name.into())).collect()
 }
 
 fn listed(rows: &[u64]) -> PumpOptions {

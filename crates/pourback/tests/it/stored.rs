@@ -5,7 +5,14 @@ use crate::{fixture, pump};
 #[test]
 fn folders_of_format_1_come_back() {
     let expected = std::fs::read(fixture("stored/v1/table.csv")).unwrap();
-    for folder in ["f32", "f16"] {
+    for folder in ["f32", "f16", "options", "served"] {
         assert!(pump(&fixture("stored/v1").join(folder)).unwrap() == expected, "{folder}");
     }
+}
+
+#[cfg(feature = "arrow")]
+#[test]
+fn a_typed_folder_of_format_1_comes_back() -> pourback::Result<()> {
+    pourback::Folder::open(&fixture("stored/v1/typed"))?
+        .verify(Some(&fixture("stored/v1/table.parquet")), &Default::default(), &pourback::Serial)
 }

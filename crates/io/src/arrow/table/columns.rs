@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
-use arrow_array::types::{Decimal32Type, Decimal64Type, Decimal128Type, Decimal256Type, DecimalType};
 use arrow_array::{
     Array, ArrayRef, BooleanArray, GenericStringArray, LargeStringArray, OffsetSizeTrait, RecordBatch,
     StringArray, StringViewArray, UInt64Array, make_array,
@@ -16,6 +15,7 @@ use arrow_schema::DataType;
 use arrow_select::take::take;
 use pourback_core::{DType, Mask, NDArray, Order, Serial, SharedText, Span, TimeUnit, simd};
 
+use super::decimals;
 use crate::arrow::{data_type, from_columns, shared_bytes};
 use crate::{Extras, Series};
 
@@ -44,10 +44,12 @@ pub(super) fn is_plain(own: &DataType) -> bool {
 pub(super) fn from_arrow(column: &ArrayRef) -> Result<Series> {
     let whole = (!is_plain(column.data_type())).then(|| to_bytes(column)).transpose()?;
     let Some(dtype) = dtype_of(column.data_type()) else {
-        return Ok(Series {
-            values: NDArray::zeros(DType::Str, &[column.len()], Order::C)?,
-            extras: Extras { whole, ..Extras::default() },
-        });
+        // A stand-in for each value tells it from a null.
+        let nulls = column.logical_nulls();
+        let is_null = |row| nulls.as_ref().is_some_and(|nulls| nulls.is_null(row));
+        let values =
+            NDArray::from_strs((0..column.len()).map(|row| if is_null(row) { "" } else { "(nested)" }))?;
+        return Ok(Series { values, extras: Extras { whole, ..Extras::default() } });
     };
     let column = &from_columns::plain(column.clone())?;
     let nulls = column.logical_nulls().filter(|nulls| nulls.null_count() > 0);
@@ -62,13 +64,10 @@ pub(super) fn from_arrow(column: &ArrayRef) -> Result<Series> {
         DataType::Utf8View => {
             NDArray::from_strs(column.as_string_view().iter().map(Option::unwrap_or_default))?
         }
-        &DataType::Decimal32(_, scale) => decimals::<Decimal32Type>(column, scale),
-        &DataType::Decimal64(_, scale) => decimals::<Decimal64Type>(column, scale),
-        &DataType::Decimal128(_, scale) => decimals::<Decimal128Type>(column, scale),
-        &DataType::Decimal256(_, scale) => decimals::<Decimal256Type>(column, scale),
         DataType::Time32(_) => from_columns::shared::<i32>(column),
         DataType::Time64(_) | DataType::Duration(_) => from_columns::shared::<i64>(column),
-        _ => from_columns::values(column)?,
+        _ => decimals::to_floats(column)
+            .map_or_else(|| from_columns::values(column), |floats| Ok(NDArray::from_vec(floats)))?,
     };
     // Whatever lies under a null means nothing.
     if let Some(nulls) = nulls.as_deref().map(Mask::from) {
@@ -87,11 +86,6 @@ fn strings<O: OffsetSizeTrait>(column: &GenericStringArray<O>) -> Result<NDArray
     Ok(NDArray::from_spans(text, spans)?)
 }
 
-fn decimals<T: DecimalType<Native: std::fmt::Display>>(column: &ArrayRef, scale: i8) -> NDArray {
-    let nearest = |digits| format!("{digits}e{}", -i16::from(scale)).parse().unwrap_or(f64::NAN);
-    NDArray::from_vec(column.as_primitive::<T>().values().iter().map(nearest).collect::<Vec<f64>>())
-}
-
 fn to_bytes(column: &ArrayRef) -> Result<NDArray> {
     let batch = RecordBatch::try_from_iter_with_nullable([("", column.clone(), true)])?;
     let mut writer = StreamWriter::try_new(Vec::new(), batch.schema_ref())?;
@@ -99,20 +93,29 @@ fn to_bytes(column: &ArrayRef) -> Result<NDArray> {
     Ok(NDArray::from_vec(writer.into_inner()?))
 }
 
+fn from_bytes(whole: &NDArray, picks: Option<Vec<usize>>) -> Result<ArrayRef> {
+    let batch =
+        StreamReader::try_new(&whole.to_bytes()?[..], None)?.next().ok_or("a column is missing")??;
+    let column = batch.columns().first().ok_or("a column is missing")?;
+    let picks = picks.map(|rows| UInt64Array::from_iter_values(rows.into_iter().map(|row| row as u64)));
+    Ok(picks.map_or(Ok(column.clone()), |rows| take(column, &rows, None))?)
+}
+
 pub(super) fn to_arrow(Series { values, extras }: Series, own: &DataType) -> Result<ArrayRef> {
-    if let Some(whole) = extras.whole.filter(|_| !is_plain(own)) {
-        let batch =
-            StreamReader::try_new(&whole.to_bytes()?[..], None)?.next().ok_or("a column is missing")??;
-        let column = batch.columns().first().ok_or("a column is missing")?;
-        let picks =
-            extras.picks.map(|rows| UInt64Array::from_iter_values(rows.into_iter().map(|row| row as u64)));
-        return Ok(picks.map_or(Ok(column.clone()), |rows| take(column, &rows, None))?);
+    let old =
+        extras.whole.filter(|_| !is_plain(own)).map(|whole| from_bytes(&whole, extras.picks)).transpose()?;
+    if let Some(old) = old.as_ref().filter(|_| !own.is_decimal()) {
+        return Ok(old.clone());
     }
     let bits = |flags: &NDArray| {
         flags.values::<bool>().map(|flags| BooleanBuffer::collect_bool(flags.len(), |row| flags[row]))
     };
     let nulls = extras.nulls.as_ref().map(bits).transpose()?.map(|nulls| NullBuffer::new(!&nulls));
     let data = match own {
+        _ if own.is_decimal() => {
+            return Ok(decimals::from_floats(own, &values.values()?, nulls, old.as_ref())
+                .ok_or("it has no decimals")?);
+        }
         DataType::Boolean => return Ok(Arc::new(BooleanArray::new(bits(&values)?, nulls))),
         DataType::Utf8 => StringArray::from_iter_values(values.strings()?.iter()).into_data().into_builder(),
         DataType::LargeUtf8 => {

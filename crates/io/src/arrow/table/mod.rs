@@ -1,13 +1,15 @@
 //! Parquet and Arrow files as tables, read and written a block of rows at a time. Any schema comes back as it was.
 
+mod ahead;
 mod columns;
+mod decimals;
 mod read;
 mod write;
 
 use std::sync::Arc;
 
 use arrow_array::{RecordBatch, RecordBatchOptions};
-use arrow_schema::{Field, SchemaRef};
+use arrow_schema::{DataType, Field, SchemaRef};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use pourback_core::DType;
 
@@ -52,6 +54,16 @@ impl Schema {
         self.0.fields.iter().map(|field| columns::dtype_of(field.data_type())).collect()
     }
 
+    /// How many ticks a day has, if a column holds times of day, which must stay below that.
+    pub fn ticks_of_day(&self, column: usize) -> Option<i64> {
+        let (DataType::Time32(unit) | DataType::Time64(unit)) = *self.0.fields.get(column)?.data_type()
+        else {
+            return None;
+        };
+        let DType::DateTime(unit) = columns::dtype_of(&DataType::Timestamp(unit, None))? else { return None };
+        Some(86_400 * unit.per_second())
+    }
+
     /// The schema as text, to store.
     pub fn to_text(&self) -> Result<String> {
         arrow(|| {
@@ -69,14 +81,14 @@ impl Schema {
         })
     }
 
-    /// The schema of some columns. One from the `source` keeps its type, unless it is edited and its values do not give that.
+    /// The schema of some columns. One from the `source` keeps its type, unless it is an edited dictionary.
     pub fn of(source: Option<&Self>, planned: &[Planned<'_>]) -> Result<Self> {
         let field = |column: &Planned<'_>| match source
             .zip(column.source)
             .and_then(|(source, place)| source.0.fields.get(place))
         {
             Some(field) if !column.is_edited => Ok(field.clone()),
-            Some(field) if columns::is_plain(field.data_type()) => {
+            Some(field) if columns::is_plain(field.data_type()) || field.data_type().is_decimal() => {
                 Ok(Arc::new((**field).clone().with_name(column.name).with_nullable(true)))
             }
             _ => {

@@ -3,18 +3,22 @@ use std::io::{BufReader, Read, Seek};
 
 use arrow_array::{RecordBatch, RecordBatchReader};
 use arrow_ipc::reader::{FileReader, StreamReader};
-use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
+use arrow_schema::SchemaRef;
+use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions};
 
-use super::{Batch, Schema, arrow};
+use super::{Batch, Schema, ahead, arrow};
 use crate::Result;
 
 /// About how many cells a block has, if that leaves it enough rows to repay the setup of each column.
 const BLOCK_CELLS: usize = 1 << 17;
 const BLOCK_ROWS: [usize; 2] = [512, 8_192];
 
+pub(super) type Batches = Box<dyn Iterator<Item = Result<RecordBatch>> + Send>;
+
 /// Reads a Parquet file, or an Arrow file or stream. Where it cuts depends only on the file.
 pub struct Reader {
-    batches: Box<dyn RecordBatchReader + Send>,
+    schema: SchemaRef,
+    batches: Batches,
     /// Read, and not yet given out.
     rest: Option<RecordBatch>,
     block_rows: usize,
@@ -22,33 +26,39 @@ pub struct Reader {
 }
 
 impl Reader {
-    /// Reads the schema.
-    pub fn new(mut file: File) -> Result<Self> {
-        let block_rows = |columns: usize| (BLOCK_CELLS / columns.max(1)).clamp(BLOCK_ROWS[0], BLOCK_ROWS[1]);
-        let (mut start, mut rows) = ([0; 4], None);
+    /// Reads the schema. Parquet is decoded on so many threads.
+    pub fn new(mut file: File, threads: usize) -> Result<Self> {
+        let block_rows = |schema: &SchemaRef| {
+            (BLOCK_CELLS / schema.fields.len().max(1)).clamp(BLOCK_ROWS[0], BLOCK_ROWS[1])
+        };
+        let mut start = [0; 4];
         file.rewind()?;
         file.read_exact(&mut start)?;
         file.rewind()?;
-        let batches = arrow(|| {
-            Ok::<Box<dyn RecordBatchReader + Send>, _>(match &start {
-                b"PAR1" => {
-                    let builder = ParquetRecordBatchReaderBuilder::try_new(file)?;
-                    rows = u64::try_from(builder.metadata().file_metadata().num_rows()).ok();
-                    let schema = builder.schema().clone();
-                    // Its own batches would lack the metadata.
-                    let batches = builder.with_batch_size(block_rows(schema.fields.len())).build()?;
-                    Box::new(arrow_array::RecordBatchIterator::new(batches, schema))
-                }
-                b"ARRO" => Box::new(FileReader::try_new(BufReader::new(file), None)?),
-                _ => Box::new(StreamReader::try_new(BufReader::new(file), None)?),
-            })
-        })?;
-        Ok(Self { block_rows: block_rows(batches.schema().fields.len()), batches, rest: None, rows })
+        let (schema, batches, rows): (_, Batches, _) = if &start == b"PAR1" {
+            let metadata = arrow(|| Ok(ArrowReaderMetadata::load(&file, ArrowReaderOptions::new())?))?;
+            let rows = u64::try_from(metadata.metadata().file_metadata().num_rows()).ok();
+            let schema = metadata.schema().clone();
+            (schema.clone(), ahead::batches(file, &metadata, block_rows(&schema), threads)?, rows)
+        } else {
+            let mut batches = arrow(|| {
+                Ok::<Box<dyn RecordBatchReader + Send>, _>(match &start {
+                    b"ARRO" => Box::new(FileReader::try_new(BufReader::new(file), None)?),
+                    _ => Box::new(StreamReader::try_new(BufReader::new(file), None)?),
+                })
+            })?;
+            (
+                batches.schema(),
+                Box::new(std::iter::from_fn(move || arrow(|| Ok(batches.next().transpose()?)).transpose())),
+                None,
+            )
+        };
+        Ok(Self { block_rows: block_rows(&schema), schema, batches, rest: None, rows })
     }
 
     /// The table's schema.
     pub fn schema(&self) -> Schema {
-        Schema(self.batches.schema())
+        Schema(self.schema.clone())
     }
 
     /// The number of rows, if the file says so ahead.
@@ -65,7 +75,7 @@ impl Reader {
     /// How many rows are at hand, which is 0 only at the end.
     fn peek(&mut self) -> Result<usize> {
         while self.rest.as_ref().is_none_or(|rest| rest.num_rows() == 0) {
-            self.rest = arrow(|| Ok(self.batches.next().transpose()?))?;
+            self.rest = self.batches.next().transpose()?;
             if self.rest.is_none() {
                 break;
             }

@@ -6,7 +6,7 @@ use super::{DateOrder, DatePattern, MONTHS};
 /// Longer cells are not looked at.
 const LONGEST: usize = 64;
 
-/// The pattern of `2021-03-04`, `3/4/21`, `04.03.2021`, `2021-03`, `4 Mar 2021` or `March 4, 2021`, with any time after it.
+/// The pattern of `2021-03-04`, `3/4/21`, `04.03.2021`, `2021-03`, `Mar 2021`, `4 Mar 2021` or `March 4, 2021`, with any time after it.
 pub(super) fn learn(cell: &str, order: DateOrder) -> Option<DatePattern> {
     if cell.len() > LONGEST {
         return None;
@@ -16,7 +16,10 @@ pub(super) fn learn(cell: &str, order: DateOrder) -> Option<DatePattern> {
     let (first, first_gap) = (cursor.word()?, cursor.gap()?);
     let second = cursor.word()?;
     if cursor.0.trim_ascii().is_empty() {
-        // Only this form of a month is sure not to be a code or a fraction.
+        if let Some(month) = month_name(first).filter(|_| second.len() == 4) {
+            return [lead, month, first_gap, "%Y", cursor.0].concat().parse().ok();
+        }
+        // In digits, only this form of a month is sure not to be a code or a fraction.
         let is_month =
             first.len() == 4 && (first.starts_with("19") || first.starts_with("20")) && first_gap == "-";
         return is_month.then(|| [lead, "%Y-%m", cursor.0].concat().parse().ok())?;

@@ -124,7 +124,7 @@ impl DatePattern {
     }
 
     /// Whether a dot follows the first field.
-    pub(super) fn is_dotted(&self) -> bool {
+    pub(crate) fn is_dotted(&self) -> bool {
         self.pieces
             .iter()
             .find(|(field, _)| *field != Field::Nothing)

@@ -1,4 +1,4 @@
-//! Reads one number, however it is written: `+1`, `.5`, `1E+3`, ` 7 `, `-$1,234.50`, `12,5 %`.
+//! Reads one number, however it is written: `+1`, `.5`, `1E+3`, ` 7 `, `-$1,234.50`, `12,5 %`, `(4.00)`.
 
 use super::{Decimal, DecimalMark, Exponent, NumberSpelling, Style};
 
@@ -49,6 +49,10 @@ impl<'a> Lexed<'a> {
             return None;
         }
         let exponent = take(&mut rest, |text| skip_exponent(text).unwrap_or(text));
+        // Accountants put what is negative in brackets. No spelling writes those, so such cells are kept.
+        if sign == Some('(') {
+            rest = rest.strip_prefix(')').or_else(|| rest.trim_end().strip_suffix(')'))?;
+        }
         let unit = skip_space(rest);
         if !unit.is_empty()
             && !unit.strip_prefix(|c| c == '%' || CURRENCIES.contains(&c))?.trim_start().is_empty()
@@ -144,7 +148,7 @@ fn take<'a>(text: &mut &'a str, skip: impl FnOnce(&'a str) -> &'a str) -> &'a st
 }
 
 fn take_sign(text: &mut &str) -> Option<char> {
-    take(text, |text| text.strip_prefix(['-', '+', '−']).unwrap_or(text)).chars().next()
+    take(text, |text| text.strip_prefix(['-', '+', '−', '(']).unwrap_or(text)).chars().next()
 }
 
 #[inline(always)]

@@ -35,7 +35,9 @@ impl Known {
             let each = self.matches.iter().enumerate().rev();
             each.map(|(id, &(index, _))| (meaning(self.strings.at(id)).into_owned(), index)).collect()
         });
-        meanings.get(&*meaning(cell)).copied()
+        // One missing value makes floats of a column of integer codes, in pandas.
+        let code = || cell.strip_suffix(".0").filter(|code| code.parse::<i64>().is_ok());
+        meanings.get(&*meaning(cell)).or_else(|| meanings.get(code()?)).copied()
     }
 }
 

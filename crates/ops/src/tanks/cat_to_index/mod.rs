@@ -43,7 +43,7 @@ pub struct CatToIndex {
     /// Optional: other spellings of strings, each with the place of its category.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     aliases: BTreeMap<String, usize>,
-    /// Whether strings also match without their outer white space, Unicode composition and, from three characters on, letter case. Default `false`.
+    /// Whether strings also match without their outer white space, Unicode composition and, from three characters on, letter case, and `7.0` matches `7`. Default `false`.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     loose: bool,
     // Each direction builds only what it needs, when it first runs.
