@@ -93,7 +93,9 @@ def test_classes_are_numbered_as_scikit_learn_does(labels):
     np.testing.assert_array_equal(target, preprocessing.LabelEncoder().fit_transform(column), strict=True)
 
 
-@pytest.mark.skipif(not (FLIGHTS.exists() and (ROOT.parent / "shared").exists()), reason="needs the peers' data")
+@pytest.mark.skipif(
+    not (FLIGHTS.exists() and (ROOT.parent / "shared").exists()), reason="needs the peers' data"
+)
 def test_flights_train_as_well_as_a_hand_made_pipeline():
     from pyarrow import csv
 

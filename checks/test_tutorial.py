@@ -13,7 +13,9 @@ def test_the_tutorial():
     shutil.copytree(ROOT / "examples", ".", dirs_exist_ok=True)
     environment = os.environ | {"PATH": f"{Path(COMMAND).parent}{os.pathsep}{os.environ['PATH']}"}
     names, printed = {}, ""
-    for language, block in re.findall(r"```(\w+)\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.DOTALL):
+    for language, block in re.findall(
+        r"```(\w+)\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.DOTALL
+    ):
         if language == "sh":
             done = subprocess.run(["sh", "-ec", block], env=environment, capture_output=True, text=True)
             assert done.returncode == 0, done.stderr

@@ -14,7 +14,10 @@ from pyarrow import csv, feather, parquet
 from conftest import COMMAND, NUMBERS, ROOT, noise, run
 
 ROWS = 9_000
-FILES = {"parquet": (parquet.write_table, parquet.read_table), "arrow": (feather.write_feather, feather.read_table)}
+FILES = {
+    "parquet": (parquet.write_table, parquet.read_table),
+    "arrow": (feather.write_feather, feather.read_table),
+}
 
 
 def every_type():
@@ -58,7 +61,9 @@ def assert_same_table(ours, theirs):
 
 
 @pytest.mark.parametrize("extension", FILES)
-@pytest.mark.parametrize("flags", [[], ["--kind", "flag=category", "--kind", "day=category", "--carry", "prices"]])
+@pytest.mark.parametrize(
+    "flags", [[], ["--kind", "flag=category", "--kind", "day=category", "--carry", "prices"]]
+)
 def test_every_type_comes_back(extension, flags):
     (write, read), source, back = FILES[extension], f"in.{extension}", f"back.{extension}"
     write(every_type(), source)
@@ -86,7 +91,9 @@ def test_a_fit_serves_both_formats_alike():
     run("pour", "trips.parquet", "-o", "typed", *flags)
     run("pour", trips, "-o", "text_by_typed", "--fit", "typed")
     with open("trips.parquet", "rb") as stream:
-        subprocess.run([COMMAND, "pour", "-", "-o", "typed_by_text", "--fit", "text"], stdin=stream, check=True)
+        subprocess.run(
+            [COMMAND, "pour", "-", "-o", "typed_by_text", "--fit", "text"], stdin=stream, check=True
+        )
     run("verify", "typed_by_text", "trips.parquet")
     for folder in "typed", "text_by_typed", "typed_by_text":
         assert len(tensors(folder)) >= 4
@@ -106,15 +113,31 @@ def test_decoded_values_take_the_types_of_the_source():
     np.save("scores.npy", [[0.1, 2.0], [0.0, 1.0], [3.0, -1.0], [5.0, 1.0]])
     expected = pa.table({"n": pa.array([127, 2, None, 5], pa.int8()), "day": days, "y": ["b", "b", "a", "a"]})
     for rows in [], ["--rows", "all"]:
-        run("decode", "out", "--numbers", "numbers.npy", "--target", "scores.npy", *rows, "-o", "d.parquet", "--force")
+        run(
+            "decode",
+            "out",
+            "--numbers",
+            "numbers.npy",
+            "--target",
+            "scores.npy",
+            *rows,
+            "-o",
+            "d.parquet",
+            "--force",
+        )
         assert parquet.read_table("d.parquet").equals(expected)
-    assert run("pump", "out", "-o", "back.csv") and Path("back.csv").read_text().splitlines()[2] == ",2024-01-02,b"
+    assert (
+        run("pump", "out", "-o", "back.csv")
+        and Path("back.csv").read_text().splitlines()[2] == ",2024-01-02,b"
+    )
 
 
 def test_edited_decimals_and_times_stay_valid():
     money = [decimal.Decimal(text) for text in ("12345678901234567.89", "0.10", "2.00", "3.00")]
     clock = pa.array([0, 60, 120, 180], pa.time32("s"))
-    table = pa.table({"money": pa.array(money, pa.decimal128(20, 2)), "clock": clock, "__index_level_0__": range(4)})
+    table = pa.table(
+        {"money": pa.array(money, pa.decimal128(20, 2)), "clock": clock, "__index_level_0__": range(4)}
+    )
     feather.write_feather(table, "in.arrow")
     run("pour", "in.arrow", "-o", "out", "--scale", "none", "--dtype", "f64")
     numbers = np.load("out/numbers.npy")
@@ -123,7 +146,12 @@ def test_edited_decimals_and_times_stay_valid():
     run("decode", "out", "--numbers", "numbers.npy", "--rows", "all", "-o", "back.arrow")
     back = feather.read_table("back.arrow")
     assert back.schema.equals(table.schema)
-    assert back["money"].to_pylist() == [money[0], decimal.Decimal("-7.30"), decimal.Decimal("9" * 18 + ".99"), None]
+    assert back["money"].to_pylist() == [
+        money[0],
+        decimal.Decimal("-7.30"),
+        decimal.Decimal("9" * 18 + ".99"),
+        None,
+    ]
     assert back["clock"].cast(pa.int32()).to_pylist() == [0, 0, 86_399, 61]
 
 

@@ -80,10 +80,11 @@ impl Conventions {
                 } else {
                     column.dtype().is_float()
                 };
+                let hint = self.agreed_mark.or(cells.numbers.proven_mark().filter(|_| !is_like_fit));
                 let (mark, is_assumed) = match self.mark.or(proven) {
                     Some(mark) => (mark, false),
                     None if two_way == [0, 0] || cells.firm_mark().is_some() => (own, false),
-                    None if has_seen && self.agreed_mark != Some(own.other()) => {
+                    None if has_seen && hint != Some(own.other()) => {
                         (own, !is_like_fit && cells.mark(self) != (own, false))
                     }
                     None => cells.mark(self),

@@ -63,7 +63,10 @@ fn fill<T: Number>(a: &NDArray, backend: &dyn Backend) -> Result<Values> {
 
 fn unfill<T: Number>(target: &NDArray, missing: &NDArray, backend: &dyn Backend) -> Result<Values> {
     let ((min, max), nan) = (finite_range::<T>(), f64::NAN.cast::<T>());
-    let restore =
-        move |value: T, missing: bool| if !missing & (value >= min) & (value <= max) { value } else { nan };
+    // Comparing floats of 16 bits branches on their signs.
+    let is_finite = move |value: T| {
+        if size_of::<T>() == 2 { value.cast::<f32>().is_finite() } else { (value >= min) & (value <= max) }
+    };
+    let restore = move |value: T, missing: bool| if !missing & is_finite(value) { value } else { nan };
     arrays([shaped(zipped(&target.values()?, &missing.values()?, backend, restore)?, target)?])
 }

@@ -1,4 +1,5 @@
 use std::hint::select_unpredictable;
+use std::sync::Arc;
 
 use documented::{Documented, DocumentedFieldsOpt};
 use pourback_core::DType;
@@ -23,6 +24,7 @@ pub struct Quantile {
 /// The values from just above one distinct quantile up to the next, which is `end`.
 #[derive(Clone, Copy)]
 struct Stretch {
+    end: f64,
     /// Halves, so that no distance between two overflows.
     half_start: f64,
     half_width: f64,
@@ -34,38 +36,53 @@ struct Stretch {
 struct Places {
     /// With `window` infinities after them.
     ends: Vec<f64>,
-    half_least: f64,
-    cells_per_half: f64,
+    grid: Grid,
     /// For each cell, how many ends lie in the cells before it.
     before: Vec<u32>,
-    /// The most ends in any cell. Searching just so many for each value makes every branch predictable.
+    /// The most ends in any cell. A search of just so many takes the same steps for each value.
     window: usize,
 }
 
+#[derive(Clone, Copy)]
+struct Grid {
+    half_least: f64,
+    cells_per_half: f64,
+    last: u32,
+}
+
+impl Grid {
+    #[inline(always)]
+    fn cell(self, value: f64) -> u32 {
+        (((value / 2.0 - self.half_least) * self.cells_per_half) as u32).min(self.last)
+    }
+}
+
 impl Places {
-    fn new(ends: Vec<f64>) -> Self {
-        let (cells, half_least) = (4 * ends.len(), ends[0] / 2.0);
+    fn new(mut ends: Vec<f64>) -> Self {
+        let (cells, half_least) = ((4 * ends.len()).min(1 << 20), ends[0] / 2.0);
         let cells_per_half = (cells as f64 / (ends[ends.len() - 1] / 2.0 - half_least)).min(f64::MAX);
-        let mut places = Self { ends, half_least, cells_per_half, before: vec![0; cells], window: 0 };
-        let mut counts = vec![0; cells];
-        places.ends.iter().for_each(|&end| counts[places.cell(end)] += 1);
-        places.window = counts.iter().max().map_or(0, |&most| most as usize);
-        places.before =
-            counts.iter().scan(0, |sum, count| Some(std::mem::replace(sum, *sum + count))).collect();
-        places.ends.extend(std::iter::repeat_n(f64::INFINITY, places.window));
-        places
+        let (grid, mut counts) =
+            (Grid { half_least, cells_per_half, last: cells as u32 - 1 }, vec![0; cells]);
+        ends.iter().for_each(|&end| counts[grid.cell(end) as usize] += 1);
+        let window = counts.iter().max().map_or(0, |&most| most as usize);
+        let before = counts.iter().scan(0, |sum, count| Some(std::mem::replace(sum, *sum + count))).collect();
+        ends.extend(std::iter::repeat_n(f64::INFINITY, window));
+        Self { ends, grid, before, window }
     }
 
-    #[inline(always)]
-    fn cell(&self, value: f64) -> usize {
-        (((value / 2.0 - self.half_least) * self.cells_per_half) as u32 as usize).min(self.before.len() - 1)
-    }
-
-    /// How many ends are less than `value`.
-    #[inline(always)]
-    fn below(&self, value: f64) -> usize {
-        let start = self.before[self.cell(value)] as usize;
-        start + self.ends[start..][..self.window].partition_point(|&end| end < value)
+    /// How many ends are less than each value. Short loops keep many lookups in flight, where one long one would wait for each.
+    fn below(self, formula: &mut Formula, values: Term) -> Result<Term> {
+        let Self { ends, grid, before, mut window } = self;
+        let mut places = formula.map(values, move |value: f64| before[grid.cell(value) as usize])?;
+        let ends = Arc::<[f64]>::from(ends);
+        while window > 0 {
+            let (ends, half) = (ends.clone(), window.div_ceil(2));
+            let step = move |value: f64, place: u32| {
+                place + select_unpredictable(ends[place as usize + half - 1] < value, half as u32, 0)
+            };
+            (places, window) = (formula.zip(values, places, step)?, window - half);
+        }
+        Ok(places)
     }
 }
 
@@ -84,6 +101,7 @@ impl ElementWise for Quantile {
         for equal in all.chunk_by(|a, b| a == b) {
             let (half_start, count) = (ends.last().unwrap_or(&equal[0]) / 2.0, equal.len() as f64);
             stretches.push(Stretch {
+                end: equal[0],
                 half_start,
                 half_width: (equal[0] / 2.0 - half_start).max(f64::MIN_POSITIVE),
                 rank_of_start: (before - 1.0) * step,
@@ -92,18 +110,16 @@ impl ElementWise for Quantile {
             ends.push(equal[0]);
             before += count;
         }
-        let (least, greatest, places) = (all[0], all[all.len() - 1], Places::new(ends));
-        Ok(formula.map(
-            inputs[0],
-            #[inline(always)]
-            move |value: f64| {
-                let place = places.below(value).min(stretches.len() - 1);
-                let Stretch { half_start, half_width, rank_of_start, rank_of_end } = stretches[place];
-                let between = rank_of_start + (value / 2.0 - half_start) / half_width * step;
-                let rank = select_unpredictable(value == places.ends[place], rank_of_end, between);
-                select_unpredictable(value <= least, 0.0, select_unpredictable(value >= greatest, 1.0, rank))
-            },
-        )?)
+        let (least, greatest, values) = (all[0], all[all.len() - 1], formula.cast(inputs[0], DType::F64)?);
+        let places = Places::new(ends).below(formula, values)?;
+        let ranks = formula.zip(values, places, move |value: f64, place: u32| {
+            let own = &stretches[(place as usize).min(stretches.len() - 1)];
+            let between = own.rank_of_start + (value / 2.0 - own.half_start) / own.half_width * step;
+            select_unpredictable(value == own.end, own.rank_of_end, between)
+        })?;
+        Ok(formula.zip(values, ranks, move |value: f64, rank: f64| {
+            select_unpredictable(value <= least, 0.0, select_unpredictable(value >= greatest, 1.0, rank))
+        })?)
     }
 
     fn inverse(&self, formula: &mut Formula, known: Inverse<'_>) -> Result<Term> {

@@ -36,12 +36,12 @@ impl Scatter {
     fn of(rows: &NDArray) -> Result<Self> {
         let (width, wide) = (rows.shape()[1], rows.cast(DType::F64)?);
         let values = wide.values::<f64>()?;
-        let finite: Vec<f64> = values
-            .chunks(width)
-            .filter(|row| row.iter().all(|value| value.is_finite()))
-            .flatten()
-            .copied()
-            .collect();
+        let mut finite = Vec::with_capacity(values.len());
+        for row in
+            values.chunks(width).filter(|row| row.iter().fold(true, |all, value| all & value.is_finite()))
+        {
+            finite.extend_from_slice(row);
+        }
         // Each row is a column here, as nalgebra lays them out.
         let mut centered = DMatrix::from_vec(width, finite.len() / width, finite);
         let (count, mean) = (centered.ncols(), centered.column_mean());

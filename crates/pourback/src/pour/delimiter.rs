@@ -42,8 +42,13 @@ pub(super) fn guess(sample: &SharedText, newline: u8) -> Option<u8> {
             return None;
         }
         let records = Records::scan(sample.clone(), Dialect { delimiter: Some(delimiter), newline }, 1);
-        let filled: Vec<_> =
+        let mut filled: Vec<_> =
             records.iter().filter(|record| !record.is_blank()).take(SAMPLE_RECORDS).collect();
+        // The commas in a comment say nothing about the table.
+        let is_comment = |record: &Record<'_>| sample.as_str()[record.range()].starts_with("# ");
+        if !filled.iter().all(is_comment) {
+            filled.retain(|record| !is_comment(record));
+        }
         let (width, agreeing) = usual_width(filled.iter().filter(|record| record.width() > 1))?;
         let first = filled.first()?.width();
         // Of two that split equally well, one that sets a number or date free is likelier.

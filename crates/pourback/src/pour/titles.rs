@@ -1,6 +1,7 @@
 //! Finds titles, comments and pairs such as `Exported,2024-05-01` above a table.
 
 use pourback_io::csv::Record;
+use pourback_ops::fit::Class;
 
 use super::delimiter;
 use super::grid::{Grid, is_value};
@@ -34,16 +35,10 @@ pub(super) fn count(body: &[Record<'_>]) -> Option<usize> {
         cells => cells <= 2 && body[index].width() < width,
     };
     let stands_apart = |index: usize| body[index - 1].range().end < body[index].range().start;
-    // Above a table of two columns, only a blank line tells such pairs from records.
-    let after_pairs = (2..body.len().min(MOST_PAIRS)).find(|&index| stands_apart(index)).filter(|&index| {
-        let is_pair = |record: &Record<'_>| {
-            record.width() <= 2 && record.cells().next().is_some_and(|key| !is_value(&key))
-        };
-        width == 2
-            && body[index].width() == 2
-            && body[..index].iter().all(is_pair)
-            && Grid::new(&body[index..]).starts_with_names()
-    });
+    let is_set_off =
+        |index: usize| stands_apart(index) || is_comment(index - 1) || filled(&body[index - 1]) == 0;
+    let after_pairs = (2..body.len().min(MOST_PAIRS))
+        .rfind(|&index| width == 2 && is_set_off(index) && follows_pairs(body, index));
     let header = after_pairs
         .or_else(|| (0..body.len()).find(|&index| !is_title(index)))
         .filter(|&header| header > 0)?;
@@ -54,4 +49,20 @@ pub(super) fn count(body: &[Record<'_>]) -> Option<usize> {
     (found.width() == width
         && (stands_apart(header) || is_comment(header - 1) || (is_wordy && !may_be_header)))
         .then_some(header)
+}
+
+/// Whether the header of two columns is at `index`, below pairs that are not themselves a header and its records.
+fn follows_pairs(body: &[Record<'_>], index: usize) -> bool {
+    let class = |record: &Record<'_>, column| record.cells().nth(column).map(|cell| Class::of(&cell));
+    let is_pair =
+        |record: &Record<'_>| record.width() <= 2 && record.cells().next().is_some_and(|key| !is_value(&key));
+    let are_records = || {
+        let below = body.get(index + 1).and_then(|record| class(record, 1));
+        class(&body[0], 1) == Some(Class::Other)
+            && body[1..index].iter().all(|record| class(record, 1) == below)
+    };
+    body[index].width() == 2
+        && body[..index].iter().all(is_pair)
+        && Grid::new(&body[index..]).starts_with_names()
+        && !are_records()
 }

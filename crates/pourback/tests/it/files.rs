@@ -71,6 +71,7 @@ fn what_only_resembles_a_title_a_total_or_data_is_left_alone() {
     assert_eq!(shape("who,a,b\nann,unknown,unknown\nbo,1,2\ncy,3,4\n"), (3, 3));
     assert_eq!(shape("a,b\n,\n1,2\n"), (2, 2));
     assert_eq!(shape("a,b"), (0, 2));
+    assert_eq!(shape("who,n\na,1\nb,2\n\nc,unknown\nd,4\ne,5\n"), (5, 2));
     assert_eq!(shape("a,b\n-,-\n1,2\n3,4\n"), (3, 2));
     assert_eq!(
         shape("town,day,n\nOslo,soon,abc\nOslo,2024-01-02,2\nBern,2024-01-03,3\nBern,2024-01-04,4\n"),
@@ -191,9 +192,12 @@ fn what_is_not_a_table_is_refused_by_name() {
 
 #[test]
 fn pairs_above_a_narrow_table_are_set_aside() {
-    for text in
-        ["Survey,2024,\nid,a,b\nx,1,2\ny,3,4\n", "Exported,2024-05-01\nAuthor,Ann\n\nid,a\nx,1\ny,3\n"]
-    {
+    for text in [
+        "Survey,2024,\nid,a,b\nx,1,2\ny,3,4\n",
+        "Exported,2024-05-01\nAuthor,Ann\n\nid,a\nx,1\ny,3\n",
+        "Report;\nAuthor;Ann\n# from: lab, site 2\nid;a\nx;1\ny;3\n",
+        "# from: lab, site 2\nid\ta\nMay 2, 2024\t1\nMay 3, 2024\t3\n",
+    ] {
         let report = Poured::new(text).summary.report;
         assert_eq!((report.rows, &*report.columns[0].name), (2, "id"), "{text}");
     }

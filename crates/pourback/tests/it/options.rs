@@ -13,7 +13,7 @@ fn visits(rows: usize) -> String {
     let row = |row: usize| {
         let (via, y) = (
             if row < rows * 9 / 10 { ["web", "shop"][row % 2] } else { "app" },
-            (row % 7 > 0).then(|| (row * row % 31).to_string()),
+            (!row.is_multiple_of(7)).then(|| (row * row % 31).to_string()),
         );
         format!("{},u{},{row},{via},{}\n", 1_000 + row / 10, row % 50, y.unwrap_or_default())
     };

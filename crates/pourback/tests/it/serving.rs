@@ -179,7 +179,8 @@ fn a_prediction_takes_the_decimal_mark_of_its_rows() -> Result<()> {
 
 #[test]
 fn a_feature_that_is_there_only_for_one_class_is_named() {
-    let row = |row: u32| if row % 4 == 0 { format!("{},yes\n", row * 7 % 13) } else { ",no\n".into() };
+    let row =
+        |row: u32| if row.is_multiple_of(4) { format!("{},yes\n", row * 7 % 13) } else { ",no\n".into() };
     let train = with_target("left,gone\n".to_owned() + &(0..60).map(row).collect::<String>(), "gone");
     assert!(train.summary.warnings.iter().any(|warning| warning.contains("\"left\" alone explains 100%")));
 }

@@ -13,6 +13,9 @@ fn folders_of_format_1_come_back() {
 #[cfg(feature = "arrow")]
 #[test]
 fn a_typed_folder_of_format_1_comes_back() -> pourback::Result<()> {
-    pourback::Folder::open(&fixture("stored/v1/typed"))?
-        .verify(Some(&fixture("stored/v1/table.parquet")), &Default::default(), &pourback::Serial)
+    pourback::Folder::open(&fixture("stored/v1/typed"))?.verify(
+        Some(&fixture("stored/v1/table.parquet")),
+        &Default::default(),
+        &pourback::Serial,
+    )
 }
