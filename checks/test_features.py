@@ -48,7 +48,8 @@ def test_each_scale_on_a_small_table(scale, theirs):
     ours = poured(columns, "--scale", scale, "--dtype", "f64")["numbers"]
     errors = abs(ours - theirs(np.column_stack(list(columns.values())))).max(0)
     # Rounding in NumPy's percentiles moves the end of a tie by one quantile.
-    assert (errors < [1e-9, 1e-3 if scale == "quantile" else 1e-9, 1e-9, 1e-9]).all(), errors
+    with_ties = 1e-3 if scale == "quantile" else 1e-9
+    assert (errors < [with_ties, with_ties, 1e-9, 1e-9]).all(), errors
 
 
 def test_ranks_stay_within_a_thousandth_on_a_large_table():

@@ -62,11 +62,12 @@ impl Survey {
                 let statistics = numbers.moments.statistics();
                 numbers.decimals = match block.outputs.get(1) {
                     Some(scale) => scale.get(&[0])?,
-                    // As many digits as the type has.
+                    // As many digits as the type has, though one huge value must not round the others to integers.
                     None => {
                         let whole = libm::log10(statistics.min.abs().max(statistics.max.abs()))
                             .clamp(-300.0, 300.0) as i16;
-                        (if first.dtype() == DType::F64 { 15 } else { 7 } - whole).max(0)
+                        let (digits, fewest) = if first.dtype() == DType::F64 { (15, 6) } else { (7, 2) };
+                        (digits - whole).max(fewest)
                     }
                 };
                 census.numbers.unmarked = statistics.count;

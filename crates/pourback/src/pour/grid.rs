@@ -119,7 +119,10 @@ impl<'a> Grid<'a> {
             && labels.len() + others.len() == cells.len();
         let is_record =
             others.iter().any(|&column| self.below(row, column).any(|cell| cell == cells[column]));
-        !words.is_empty()
+        // A record that has dashes for what is missing has them in every column.
+        let is_all_dashes = cells.iter().all(|cell| cell.trim() == "-");
+        !labels.is_empty()
+            && !is_all_dashes
             && !is_record
             && (words.len() > 1 || others.is_empty() || fills_gaps || labels.iter().all(is_bracketed))
     }

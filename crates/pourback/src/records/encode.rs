@@ -17,6 +17,7 @@ use crate::{Error, ErrorKind, Fit, Folder, Result};
 const BYTE_ORDER_MARK: &str = "\u{feff}";
 
 /// A column of the output.
+#[cfg_attr(not(feature = "arrow"), expect(dead_code, reason = "only typed output needs all of it"))]
 pub(crate) struct OutColumn<'a> {
     pub name: &'a str,
     pub column: &'a Column,
@@ -41,6 +42,7 @@ pub(crate) enum Encoded {
     Batch(pourback_io::arrow::table::Batch),
 }
 
+#[cfg_attr(not(feature = "arrow"), expect(dead_code, reason = "only typed output needs all of it"))]
 pub(crate) struct Encoder<'a> {
     pub columns: Vec<OutColumn<'a>>,
     pub format: TableFormat,

@@ -30,7 +30,7 @@ fn each_form_gives_the_tensors_of_the_clean_file() {
         format!("Where,,How much,\n{clean}"),
         format!("{HEADER},,mm,l\n{BODY}"),
         format!("{clean}Total,,17.25,46237\n"),
-        format!("{HEADER},,mm,-\n{BODY}"),
+        format!("{HEADER},,-,-\n{BODY}"),
         format!("{clean}Total,,17.25,46237\nAverage,,4.31,11559\nChecked by hand\n"),
         format!("{clean}Mean,,4.31,11559\n"),
         format!("{clean}All,,17.25,46237\n"),
