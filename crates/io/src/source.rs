@@ -49,6 +49,12 @@ impl Source {
         Ok(Self { store: Arc::new(store), path: Some(path.into()), start: 0, len })
     }
 
+    /// A file that is open and can be read out of order. Its errors name no path.
+    #[cfg(feature = "arrow")]
+    pub(crate) fn of_file(file: File) -> io::Result<Self> {
+        Ok(Self { len: file.metadata()?.len(), store: Arc::new(Store::File(file)), path: None, start: 0 })
+    }
+
     /// The number of bytes.
     pub fn len(&self) -> u64 {
         self.len

@@ -14,6 +14,8 @@ use crate::{Result, TableFormat};
 /// The name of standard input.
 pub(crate) const STANDARD: &str = "-";
 
+pub(crate) const BYTE_ORDER_MARK: &str = "\u{feff}";
+
 #[cfg_attr(not(feature = "arrow"), expect(dead_code, reason = "a typed table is only refused"))]
 pub(crate) enum Input {
     Text(Text),

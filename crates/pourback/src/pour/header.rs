@@ -11,9 +11,8 @@ use super::delimiter::{self, SAMPLE_RECORDS};
 use super::grid::{Grid, is_value};
 use super::matching::Expected;
 use super::{Header, MAX_COLUMNS, PourOptions, sample, titles};
+use crate::input::BYTE_ORDER_MARK;
 use crate::{Error, ErrorKind, Result};
-
-const BYTE_ORDER_MARK: &str = "\u{feff}";
 
 /// All that comes before the first record.
 #[derive(Debug)]

@@ -10,11 +10,10 @@ use pourback_ops::spelling::MissingWords;
 use super::{StoredBlock, TableFormat};
 use crate::decode::{Edit, Editor};
 use crate::fit::CsvStyle;
+use crate::input::BYTE_ORDER_MARK;
 use crate::mapping::Typed;
 use crate::residual::{damaged, typed_checksum};
 use crate::{Error, ErrorKind, Fit, Folder, Result};
-
-const BYTE_ORDER_MARK: &str = "\u{feff}";
 
 /// A column of the output.
 #[cfg_attr(not(feature = "arrow"), expect(dead_code, reason = "only typed output needs all of it"))]

@@ -3,9 +3,8 @@
 //! A page holds many blocks' worth of rows, so decoding comes in bursts. Done on demand, each would stall every worker.
 
 use std::fs::File;
-use std::io::{self, BufReader, Read, Seek, SeekFrom};
+use std::io::{self, Read, Seek, SeekFrom};
 use std::sync::mpsc::{Receiver, sync_channel};
-use std::sync::{Arc, Mutex, PoisonError};
 
 use arrow_array::{RecordBatch, RecordBatchOptions};
 use parquet::arrow::ProjectionMask;
@@ -13,45 +12,33 @@ use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ParquetRecordBatchReader
 use parquet::file::reader::{ChunkReader, Length};
 
 use super::arrow;
-use super::read::Batches;
-use crate::{Error, Result};
+use super::read::{Batches, guarded_batches};
+use crate::{Result, Source};
 
 /// How many blocks may wait, decoded.
 const AHEAD: usize = 8;
 
-/// A place in a file. Clones of a [`File`] share theirs, and so cannot serve several threads.
+/// Clones of a [`File`] share their position, and so cannot serve several threads.
 #[derive(Clone)]
-struct Cursor {
-    file: Arc<Mutex<File>>,
-    len: u64,
-    position: u64,
-}
+struct Chunks(Source);
 
-impl Read for Cursor {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
-        file.seek(SeekFrom::Start(self.position))?;
-        file.read(buffer).inspect(|&len| self.position += len as u64)
-    }
-}
-
-impl Length for Cursor {
+impl Length for Chunks {
     fn len(&self) -> u64 {
-        self.len
+        self.0.len()
     }
 }
 
-impl ChunkReader for Cursor {
-    type T = BufReader<Self>;
+impl ChunkReader for Chunks {
+    type T = Box<dyn Read + Send>;
 
     fn get_read(&self, position: u64) -> parquet::errors::Result<Self::T> {
-        Ok(BufReader::new(Self { position, ..self.clone() }))
+        let mut reader = self.0.reader();
+        reader.seek(SeekFrom::Start(position))?;
+        Ok(Box::new(reader))
     }
 
     fn get_bytes(&self, position: u64, len: usize) -> parquet::errors::Result<bytes::Bytes> {
-        let mut bytes = vec![0; len.min(self.len as usize)];
-        Self { position, ..self.clone() }.read_exact(&mut bytes)?;
-        Ok(bytes.into())
+        Ok(self.0.bytes(position, len as u64, "a page").map_err(io::Error::other)?.into_owned().into())
     }
 }
 
@@ -62,17 +49,16 @@ pub(super) fn batches(
     rows: usize,
     threads: usize,
 ) -> Result<Batches> {
-    let cursor = Cursor { len: file.metadata()?.len(), file: Arc::new(file.into()), position: 0 };
+    let chunks = Chunks(Source::of_file(file)?);
     let (schema, width) = (metadata.schema().clone(), metadata.schema().fields.len());
     let shares = threads.min(width).max(1);
     let decoder = |share: usize| {
         let columns = ProjectionMask::roots(metadata.parquet_schema(), (share..width).step_by(shares));
-        let builder = ParquetRecordBatchReaderBuilder::new_with_metadata(cursor.clone(), metadata.clone());
-        let mut batches = arrow(|| Ok(builder.with_projection(columns).with_batch_size(rows).build()?))?;
-        Ok::<_, Error>(std::iter::from_fn(move || arrow(|| Ok(batches.next().transpose()?)).transpose()))
+        let builder = ParquetRecordBatchReaderBuilder::new_with_metadata(chunks.clone(), metadata.clone());
+        arrow(|| Ok(builder.with_projection(columns).with_batch_size(rows).build()?)).map(guarded_batches)
     };
     if shares == 1 {
-        return Ok(Box::new(decoder(0)?));
+        return decoder(0);
     }
     let spawn = |share| {
         let (mut batches, (sender, receiver)) = (decoder(share)?, sync_channel(AHEAD));

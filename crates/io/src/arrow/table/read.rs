@@ -15,6 +15,11 @@ const BLOCK_ROWS: [usize; 2] = [512, 8_192];
 
 pub(super) type Batches = Box<dyn Iterator<Item = Result<RecordBatch>> + Send>;
 
+/// The batches of one of Arrow's readers, with its faults and panics as errors.
+pub(super) fn guarded_batches(mut reader: impl RecordBatchReader + Send + 'static) -> Batches {
+    Box::new(std::iter::from_fn(move || arrow(|| Ok(reader.next().transpose()?)).transpose()))
+}
+
 /// Reads a Parquet file, or an Arrow file or stream. Where it cuts depends only on the file.
 pub struct Reader {
     schema: SchemaRef,
@@ -35,23 +40,19 @@ impl Reader {
         file.rewind()?;
         file.read_exact(&mut start)?;
         file.rewind()?;
-        let (schema, batches, rows): (_, Batches, _) = if &start == b"PAR1" {
+        let (schema, batches, rows) = if &start == b"PAR1" {
             let metadata = arrow(|| Ok(ArrowReaderMetadata::load(&file, ArrowReaderOptions::new())?))?;
             let rows = u64::try_from(metadata.metadata().file_metadata().num_rows()).ok();
             let schema = metadata.schema().clone();
             (schema.clone(), ahead::batches(file, &metadata, block_rows(&schema), threads)?, rows)
         } else {
-            let mut batches = arrow(|| {
+            let batches = arrow(|| {
                 Ok::<Box<dyn RecordBatchReader + Send>, _>(match &start {
                     b"ARRO" => Box::new(FileReader::try_new(BufReader::new(file), None)?),
                     _ => Box::new(StreamReader::try_new(BufReader::new(file), None)?),
                 })
             })?;
-            (
-                batches.schema(),
-                Box::new(std::iter::from_fn(move || arrow(|| Ok(batches.next().transpose()?)).transpose())),
-                None,
-            )
+            (batches.schema(), guarded_batches(batches), None)
         };
         Ok(Self { block_rows: block_rows(&schema), schema, batches, rest: None, rows })
     }
