@@ -1,37 +1,13 @@
 use std::hash::Hasher;
 
 use documented::{Documented, DocumentedFieldsOpt};
-use pourback_core::{Backend, DType, Mask, NDArray, Order, OutOfRange, memory, shape_len, simd};
+use pourback_core::{Backend, DType, Draws, Mask, NDArray, Order, OutOfRange, memory, shape_len, simd};
 use serde::{Deserialize, Serialize};
 
 use super::{IsIn, filler, joined, require_like, require_scalar, zero};
 use crate::error::ensure;
 use crate::value::arrays;
 use crate::{Back, Error, Fidelity, Forth, Operand, Ports, Result, Role, Tank, Type, Values, WayBack};
-
-/// A `SplitMix64` stream, of which any draw can be had without those before it. So threads change nothing.
-#[derive(Clone, Copy)]
-struct Draws(u64);
-
-impl Draws {
-    fn new(seed: u64) -> Self {
-        Self(Self(seed).at(0))
-    }
-
-    #[inline(always)]
-    fn at(self, index: usize) -> u64 {
-        let mut word = self.0.wrapping_add((index as u64 + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15));
-        word = (word ^ word >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        word = (word ^ word >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
-        word ^ word >> 31
-    }
-
-    /// From 0 up to but not including 1.
-    #[inline(always)]
-    fn fraction(self, index: usize) -> f64 {
-        f64::from_bits(1f64.to_bits() | self.at(index) >> 12) - 1.0
-    }
-}
 
 fn require_seed(seed: &Type) -> Result<()> {
     match seed.array() {
@@ -98,7 +74,7 @@ impl Tank for RandomChoice {
         let running = |total: &mut f64, p: &f64| Some(*total + p).inspect(|&sum| *total = sum);
         let reach: Vec<f64> = self.p.iter().flatten().scan(0.0, running).collect();
         let picks = memory::filled(len, 1, forth.backend, &|range, slots| match reach.last() {
-            None => slots.extend(range.map(|at| ((u128::from(draws.at(at)) * choices as u128) >> 64) as i64)),
+            None => slots.extend(range.map(|at| draws.below(at, choices as u64) as i64)),
             Some(total) => slots.extend(range.map(|at| {
                 let draw = draws.fraction(at) * total;
                 reach.partition_point(|&reach| reach <= draw) as i64
