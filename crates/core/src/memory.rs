@@ -24,6 +24,19 @@ pub fn zeroed<T: Zeroable>(len: usize) -> Result<Vec<T>> {
     Ok(values)
 }
 
+/// Appends to a vector that may grow large. Room costs nothing until it is touched, so it is taken in long steps.
+pub fn append<T: Copy>(values: &mut Vec<T>, more: &[T]) -> Result<()> {
+    let len = values.len() + more.len();
+    if len > values.capacity() {
+        let step = if size_of_val(&values[..]) < 64 << 20 { 16 } else { 2 };
+        let mut larger = Fresh::new(step * len)?.values;
+        larger.extend_from_slice(values);
+        *values = larger;
+    }
+    values.extend_from_slice(more);
+    Ok(())
+}
+
 /// A vector whose elements `write` gives, a range at a time. Ranges start at multiples of `unit`.
 ///
 /// # Panics

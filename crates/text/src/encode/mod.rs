@@ -1,0 +1,183 @@
+//! Text to ids, quickly, with offsets and a residual if they are wanted.
+
+mod cache;
+mod encoded;
+mod runs;
+mod worker;
+
+use std::cell::RefCell;
+use std::fmt;
+use std::io::Read;
+use std::ops::Range;
+use std::sync::Arc;
+
+use pourback_core::{Backend, pipeline};
+use thread_local::ThreadLocal;
+
+pub use self::encoded::Encoded;
+use self::worker::Scratch;
+use crate::error::ensure;
+use crate::{BLOCK_BYTES, Error, LineReader, Result, Tokenizer, Vocabulary};
+
+/// What is wanted besides the ids of the text itself.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Want {
+    /// The special tokens around each text.
+    pub specials: bool,
+    /// Offsets and word ids.
+    pub offsets: bool,
+    /// What is needed to give the text back.
+    pub residual: bool,
+}
+
+impl Want {
+    /// Ids alone, between their special tokens.
+    pub const IDS: Self = Self { specials: true, offsets: false, residual: false };
+    /// Everything.
+    pub const ALL: Self = Self { specials: true, offsets: true, residual: true };
+}
+
+/// A text to encode. One that lies within a larger string is read faster, in whole vectors.
+#[derive(Debug, Clone, Copy)]
+pub struct Text<'a> {
+    /// The text, its ending, and whatever follows.
+    padded: &'a str,
+    len: usize,
+    ending: usize,
+}
+
+impl<'a> Text<'a> {
+    /// The text at `range` in `whole`. The next `ending` bytes, such as a line end, are not tokenized, but are
+    /// restored with it.
+    ///
+    /// # Panics
+    ///
+    /// If `whole` has no such range.
+    #[inline]
+    pub fn within(whole: &'a str, range: Range<usize>, ending: usize) -> Self {
+        assert!(whole.is_char_boundary(range.end) && range.end + ending <= whole.len());
+        Self { padded: &whole[range.start..], len: range.len(), ending }
+    }
+
+    /// The text without its ending.
+    #[inline]
+    pub fn as_str(self) -> &'a str {
+        &self.padded[..self.len]
+    }
+
+    /// The first `len` bytes, and the rest with the ending.
+    pub(crate) fn split_at(self, len: usize) -> (Self, Self) {
+        let rest = Self { padded: &self.padded[len..], len: self.len - len, ..self };
+        (Self { len, ending: 0, ..self }, rest)
+    }
+
+    /// The same bytes, of which none is to be tokenized.
+    pub(crate) fn as_ending(self) -> Self {
+        Self { len: 0, ending: self.len + self.ending, ..self }
+    }
+
+    fn with_ending(self) -> &'a [u8] {
+        &self.padded.as_bytes()[..self.len + self.ending]
+    }
+}
+
+impl<'a> From<&'a str> for Text<'a> {
+    fn from(text: &'a str) -> Self {
+        Self { padded: text, len: text.len(), ending: 0 }
+    }
+}
+
+/// Runs a tokenizer behind a cache of words for each thread, which takes at most 15 MB. Clones share the caches.
+#[derive(Clone)]
+pub struct Encoder {
+    tokenizer: Arc<dyn Tokenizer>,
+    vocabulary: Vocabulary,
+    scratch: Arc<ThreadLocal<RefCell<Scratch>>>,
+}
+
+impl fmt::Debug for Encoder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Encoder").field("tokens", &self.vocabulary.len()).finish_non_exhaustive()
+    }
+}
+
+impl Encoder {
+    /// An encoder for a tokenizer that has a vocabulary.
+    pub fn new(tokenizer: Arc<dyn Tokenizer>) -> Result<Self> {
+        let vocabulary = tokenizer.vocabulary().cloned();
+        let vocabulary = vocabulary.ok_or_else(|| Error::BadTokenizer("it has no vocabulary".into()))?;
+        Ok(Self { tokenizer, vocabulary, scratch: Arc::default() })
+    }
+
+    /// The tokenizer.
+    pub fn tokenizer(&self) -> &Arc<dyn Tokenizer> {
+        &self.tokenizer
+    }
+
+    /// What the ids stand for.
+    pub fn vocabulary(&self) -> &Vocabulary {
+        &self.vocabulary
+    }
+
+    /// Encodes one text.
+    pub fn encode(&self, text: &str, want: Want) -> Result<Encoded> {
+        self.encode_block([text.into()], want)
+    }
+
+    /// Encodes texts on this thread, with one residual for all.
+    pub fn encode_block<'a>(&self, texts: impl IntoIterator<Item = Text<'a>>, want: Want) -> Result<Encoded> {
+        // The caller's iterator might itself encode something.
+        match self.scratch.get_or_default().try_borrow_mut() {
+            Ok(mut scratch) => scratch.encode(&mut texts.into_iter(), want, self),
+            Err(_) => Scratch::default().encode(&mut texts.into_iter(), want, self),
+        }
+    }
+
+    /// Encodes texts side by side.
+    pub fn encode_batch(
+        &self,
+        texts: &[impl AsRef<str> + Sync],
+        want: Want,
+        backend: &dyn Backend,
+    ) -> Result<Encoded> {
+        let (mut rest, mut all) = (texts, Encoded::empty(want));
+        let next_block = || {
+            let mut bytes = 0;
+            let fills = rest.iter().position(|text| {
+                bytes += text.as_ref().len() + 1;
+                bytes >= BLOCK_BYTES / 4
+            });
+            Ok(rest.split_off(..fills.map_or(rest.len(), |last| last + 1)).filter(|block| !block.is_empty()))
+        };
+        let encode =
+            |block: &[_]| self.encode_block(block.iter().map(|text| AsRef::<str>::as_ref(text).into()), want);
+        pipeline(backend, next_block, encode, |block| all.append(block))?;
+        Ok(all)
+    }
+
+    /// Encodes each line of a stream, side by side. The residual holds the line ends.
+    pub fn encode_lines(
+        &self,
+        source: impl Read + Send,
+        want: Want,
+        backend: &dyn Backend,
+    ) -> Result<Encoded> {
+        let (mut reader, mut all) = (LineReader::new(source), Encoded::empty(want));
+        let encode = |block: crate::LineBlock| self.encode_block(block.lines()?, want);
+        pipeline(backend, || reader.next_block(BLOCK_BYTES, usize::MAX), encode, |block| all.append(block))?;
+        Ok(all)
+    }
+
+    /// Encodes one text that is already split into words. Word ids are places in `words`, so a word that yields
+    /// no token has none. Offsets count from the start of each word.
+    pub fn encode_words(&self, words: &[impl AsRef<str>], specials: bool) -> Result<Encoded> {
+        ensure(words.len() <= i32::MAX as usize, "there are too many words")?;
+        let want = Want { specials: false, offsets: true, residual: false };
+        let mut encoded = self.encode_block(words.iter().map(|word| word.as_ref().into()), want)?;
+        for (word, bounds) in encoded.row_splits.windows(2).enumerate() {
+            encoded.word_ids[bounds[0]..bounds[1]].fill(word as i32);
+        }
+        encoded.row_splits = vec![0, encoded.ids.len()];
+        Ok(if specials { encoded.into_framed_row(self.vocabulary.specials()) } else { encoded })
+    }
+}
