@@ -5,10 +5,10 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use clap::CommandFactory;
-use pourback::{Backend, ErrorKind, Listing, Registry, Result, RunFolder, Serial, Threads};
+use pourback::{Backend, ErrorKind, Listing, Registry, Result, Rows, RunFolder, Serial, TextFolder, Threads};
 
 use crate::args::{BackendName, Cli, Command, Convert, Output};
-use crate::{graphs, print, tables};
+use crate::{graphs, print, tables, text};
 
 pub fn run(cli: Cli) -> Result<()> {
     let backend: &dyn Backend = match cli.backend {
@@ -20,11 +20,20 @@ pub fn run(cli: Cli) -> Result<()> {
     match cli.command {
         Command::Pour(args) => tables::pour(*args, cli.quiet, backend),
         Command::Fit(args) => tables::fit(*args, cli.quiet, backend),
+        Command::Tokenize(args) => text::tokenize(*args, cli.quiet, backend),
+        Command::Bert(args) => text::bert(*args, cli.quiet, backend),
+        Command::Pump { folder, rows, output } if TextFolder::is_at(&folder) => {
+            text::pump(&folder, rows, &output, cli.quiet, backend)
+        }
         Command::Pump { folder, rows, output } if RunFolder::is_at(&folder) => {
             graphs::pump(&folder, rows.is_some(), &output, backend)
         }
         Command::Pump { folder, rows, output } => tables::pump(&folder, rows, &output, cli.quiet, backend),
-        Command::Decode(args) => tables::decode(args, cli.quiet, backend),
+        Command::Decode(args) if TextFolder::is_at(&args.fit) => text::decode(*args, cli.quiet, backend),
+        Command::Decode(args) => tables::decode(*args, cli.quiet, backend),
+        Command::Verify { folder, original } if TextFolder::is_at(&folder) => {
+            text::verify(&folder, original.as_deref(), cli.quiet, backend)
+        }
         Command::Verify { folder, original } if RunFolder::is_at(&folder) => {
             graphs::verify(&folder, original.as_deref(), cli.quiet, backend)
         }
@@ -32,11 +41,12 @@ pub fn run(cli: Cli) -> Result<()> {
             tables::verify(&folder, original.as_deref(), cli.quiet, backend)
         }
         Command::Inspect { path, json, html: Some(page), force, .. } => {
-            match path.is_file() || RunFolder::is_at(&path) {
+            match path.is_file() || RunFolder::is_at(&path) || TextFolder::is_at(&path) {
                 true => Err(ErrorKind::Usage("--html is for the poured folder of a table".into()).into()),
                 false => tables::inspect(&path, json, Some(Output { path: page, force }), backend),
             }
         }
+        Command::Inspect { path, json, .. } if TextFolder::is_at(&path) => text::inspect(&path, json),
         Command::Inspect { path, json, .. } if RunFolder::is_at(&path) => graphs::inspect_folder(&path, json),
         Command::Inspect { path, from: None, json, .. }
             if path.is_file() && path.extension().is_some_and(|end| end.eq_ignore_ascii_case("json")) =>
@@ -95,6 +105,11 @@ pub fn require_folder(command: &str, output: &Path) -> Result<()> {
         }
         false => Ok(()),
     }
+}
+
+/// What `--rows` names, of so many.
+pub fn rows_of(given: Option<&Path>, rows: u64) -> Result<Rows> {
+    given.filter(|&given| given != Path::new("all")).map_or(Ok(Rows::All), |path| Rows::read(path, rows))
 }
 
 pub fn show(text: &str) -> Result<()> {

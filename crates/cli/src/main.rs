@@ -6,6 +6,7 @@ mod graphs;
 mod print;
 mod progress;
 mod tables;
+mod text;
 
 use std::panic;
 use std::process::ExitCode;

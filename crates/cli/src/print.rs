@@ -5,7 +5,9 @@ use std::path::Path;
 
 use comfy_table::{CellAlignment, Table, presets};
 use pourback::ops::Entry;
-use pourback::{ArrayListing, ColumnReport, Converted, Decoded, Listing, Ran, Report};
+use pourback::{
+    ArrayListing, ColumnReport, Converted, Decoded, Listing, Ran, Report, TextReport, TextSummary, TextTensor,
+};
 
 /// How many columns, and remarks of each sort, a summary shows.
 const MOST_LINES: usize = 40;
@@ -98,6 +100,38 @@ fn plain_table<const N: usize>(header: [&str; N], rows: impl Iterator<Item = [St
 /// Up to `most` characters, made printable.
 fn shortened(text: &str, most: usize) -> String {
     text.char_indices().nth(most).map_or_else(|| printable(text), |(end, _)| printable(&text[..end]) + "...")
+}
+
+pub fn verified(folder: &Path, original: Option<&Path>, quiet: bool) {
+    if !quiet {
+        let against = original.map_or("its checksums".into(), |path| path.display().to_string());
+        message(&format!("{}: what it gives back matches {against}", folder.display()));
+    }
+}
+
+pub fn text_summary(summary: &TextSummary, quiet: bool) {
+    if !quiet {
+        to_stderr(&text(&summary.report));
+    }
+    remarks("warning", &summary.warnings);
+}
+
+/// The sizes, and a line for each tensor.
+pub fn text(report: &TextReport) -> String {
+    let TextReport { rows, tokens, source_bytes, residual_bytes, ref labels, .. } = *report;
+    let row = |TextTensor { name, dtype, shape, .. }: &TextTensor| {
+        [format!("{name}.npy"), dtype.to_string(), format!("{shape:?}")]
+    };
+    let table = plain_table(["file", "dtype", "shape"], report.tensors.iter().map(row)).trim_fmt();
+    let (lines, tokens) = (counted(rows, "line"), counted(tokens, "token"));
+    let labels = if labels.is_empty() {
+        String::new()
+    } else {
+        format!("\nlabels from 0: {}", shortened(&labels.join(" "), LONGEST_REMARK))
+    };
+    format!(
+        "{lines}, {tokens}; {source_bytes} bytes of source, {residual_bytes} bytes of residual\n{table}{labels}"
+    )
 }
 
 pub fn json(value: &impl serde::Serialize) -> String {
@@ -228,6 +262,6 @@ pub fn decoded(decoded: &Decoded, clipped: bool, quiet: bool) {
     }
 }
 
-fn counted(count: u64, noun: &str) -> String {
+pub fn counted(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -4,22 +4,27 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use pourback::{
-    Backend, DecodeOptions, ErrorKind, Fit, Folder, PourOptions, PumpOptions, Result, Rows, RunFolder,
-    Summary, TableFormat,
+    Backend, DecodeOptions, ErrorKind, Fit, Folder, PourOptions, PumpOptions, Result, RunFolder, Summary,
+    TableFormat,
 };
 
 use crate::args::{self, Decode, Output, Pour};
-use crate::commands::{is_standard, require_folder, show, write};
-use crate::print;
+use crate::commands::{is_standard, require_folder, rows_of, show, write};
 use crate::progress::with_bar;
+use crate::{print, text};
 
 pub fn pour(
-    Pour { input, output, force, fit, fitting, reading }: Pour,
+    Pour { input, output, force, fit, fitting, reading, tokenizer }: Pour,
     quiet: bool,
     backend: &dyn Backend,
 ) -> Result<()> {
     require_folder("pour", &output)?;
-    let options = PourOptions { fit, force, ..args::options(fitting, reading) };
+    let options = PourOptions {
+        fit,
+        force,
+        tokenizer: text::for_columns(&tokenizer)?,
+        ..args::options(fitting, reading)
+    };
     tell(
         &with_bar(quiet, |progress| {
             pourback::pour(&input, &output, &PourOptions { progress, ..options }, backend)
@@ -30,11 +35,12 @@ pub fn pour(
 }
 
 pub fn fit(
-    args::Fit { inputs, output, fitting, reading }: args::Fit,
+    args::Fit { inputs, output, fitting, reading, tokenizer }: args::Fit,
     quiet: bool,
     backend: &dyn Backend,
 ) -> Result<()> {
-    let options = args::options(fitting, reading);
+    let options =
+        PourOptions { tokenizer: text::for_columns(&tokenizer)?, ..args::options(fitting, reading) };
     // The temporary folder may be in memory, and the spill is as large as the tables.
     let beside = std::path::absolute(&output.path)?.parent().map(Path::to_owned);
     let scratch = beside
@@ -59,10 +65,6 @@ fn tell(summary: &Summary, quiet: bool) {
     print::remarks("warning", &summary.warnings);
 }
 
-fn rows_of(folder: &Folder, rows: &Path) -> Result<Rows> {
-    if rows == Path::new("all") { Ok(Rows::All) } else { Rows::read(rows, folder.rows()) }
-}
-
 pub fn pump(
     path: &Path,
     rows: Option<PathBuf>,
@@ -72,7 +74,7 @@ pub fn pump(
 ) -> Result<()> {
     let (folder, format) = (Folder::open(path)?, TableFormat::of_path(&output.path));
     let inputs: Vec<_> = Folder::files(path).chain(rows.clone()).collect();
-    let rows = rows.map_or(Ok(Rows::All), |rows| rows_of(&folder, &rows))?;
+    let rows = rows_of(rows.as_deref(), folder.rows())?;
     write(output, &inputs, |out| {
         with_bar(quiet || is_standard(&output.path), |progress| {
             folder.pump_with(&PumpOptions { rows, format, progress }, out, backend)
@@ -92,11 +94,15 @@ pub fn decode(args: Decode, quiet: bool, backend: &dyn Backend) -> Result<()> {
         target_names,
         decimals,
         clip,
+        text,
         output,
     } = args;
     let usage = |message: &str| Err(ErrorKind::Usage(message.into()).into());
     if RunFolder::is_at(&path) {
-        return usage("decode is for the folders of tables, and this is that of a run");
+        return usage("decode is for the folders of tables and of text, and this is that of a run");
+    }
+    if text.ids.is_some() || text.labels.is_some() {
+        return usage("--ids and --labels are for the folders that `tokenize` and `bert` write");
     }
     if rows.is_some() && path.is_file() {
         return usage("--rows needs the poured folder, and not its fit alone");
@@ -128,7 +134,7 @@ pub fn decode(args: Decode, quiet: bool, backend: &dyn Backend) -> Result<()> {
             return write(&output, &inputs, |out| fit.decode(&options, out, backend));
         };
         let folder = Folder::open(&path)?;
-        let rows = rows_of(&folder, &rows)?;
+        let rows = rows_of(Some(&rows), folder.rows())?;
         let records = |marks: Option<&mut (dyn Write + Send)>| {
             write(&output, &inputs, |out| folder.decode(&options, rows, out, marks, backend))
         };
@@ -144,10 +150,7 @@ pub fn decode(args: Decode, quiet: bool, backend: &dyn Backend) -> Result<()> {
 pub fn verify(folder: &Path, original: Option<&Path>, quiet: bool, backend: &dyn Backend) -> Result<()> {
     let opened = Folder::open(folder)?;
     with_bar(quiet, |progress| opened.verify(original, &progress, backend))?;
-    if !quiet {
-        let against = original.map_or("its checksums".into(), |path| path.display().to_string());
-        print::message(&format!("{}: what it gives back matches {against}", folder.display()));
-    }
+    print::verified(folder, original, quiet);
     Ok(())
 }
 

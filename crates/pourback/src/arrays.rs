@@ -64,6 +64,8 @@ impl Folder {
             entry.labels.feature_names = self.fit.feature_names(tensor).into();
             entry
         };
-        Ok(self.open_tensors()?.into_iter().map(entry).collect())
+        let texts = self.open_texts()?.into_iter().flat_map(|texts| texts.files);
+        let texts = texts.map(|(file, name)| Entry::lazy(name, file.array().clone()));
+        Ok(self.open_tensors()?.into_iter().map(entry).chain(texts).collect())
     }
 }

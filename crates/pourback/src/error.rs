@@ -24,6 +24,8 @@ pub enum ErrorKind {
     Format(#[from] pourback_io::Error),
     #[error("{0}{remedy}", remedy = graph_remedy(.0))]
     Graph(#[from] pourback_ops::Error),
+    #[error("{0}{remedy}", remedy = text_remedy(.0))]
+    Text(pourback_text::Error),
     #[error(transparent)]
     Array(#[from] pourback_core::Error),
     #[error("{0}")]
@@ -69,6 +71,15 @@ pub enum ErrorKind {
     #[error("Parquet and Arrow need the feature `arrow`")]
     NoArrow,
 
+    #[error(
+        "it is a Parquet or Arrow table, and not lines of text. For its text columns, use `pourback pour --tokenizer`"
+    )]
+    NotLines,
+    #[error("line {line}: {cause}")]
+    BadSpan { line: u64, cause: String },
+    #[error("row {0} has a token whose scores are all NaN")]
+    NoScores(usize),
+
     #[error("it already exists. Use --force to replace it")]
     Exists,
     #[error("it is not a poured folder{}, so even --force leaves it alone. Choose another output", holding(.0))]
@@ -80,8 +91,8 @@ pub enum ErrorKind {
     NotAFolder,
     #[error("it is not a usable fit: {0}")]
     BadFit(String),
-    #[error("it is not the fit that residual.bin was poured with: one of them was changed or replaced")]
-    ForeignFit,
+    #[error("it is not the {0} that the residual was poured with: one of them was changed or replaced")]
+    Foreign(&'static str),
     #[error("it holds {found}, where {expected} was expected")]
     WrongTensor { expected: String, found: String },
     #[error(
@@ -106,8 +117,6 @@ pub enum ErrorKind {
     Unwritable(String),
     #[error("the outputs make no examples: {0}")]
     NoExamples(String),
-    #[error("it is not the graph that the residual was poured with: one of them was changed or replaced")]
-    ForeignGraph,
     #[error("it was changed or damaged. Pump needs the outputs as they were poured")]
     Changed,
     #[error("its arrays differ from those that the folder holds")]
@@ -128,9 +137,7 @@ fn remedy(error: &pourback_io::Error) -> String {
             ". Choose one with --only NAME, or write a format such as npz"
         }
         NameTaken { .. } => ". Give the array another with --rename OLD=NEW",
-        NotUtf8 { .. } => {
-            ". The file may have another encoding: name it, as in --encoding windows-1252 or --encoding utf-16"
-        }
+        NotUtf8 { .. } => NAME_ENCODING,
         RaggedRecord { found, expected, .. } if found < expected => {
             ". Complete or remove the line; if the delimiter or the header was guessed wrong, give --delimiter or --header-line"
         }
@@ -153,6 +160,29 @@ fn graph_remedy(error: &pourback_ops::Error) -> &'static str {
     }
 }
 
+fn text_remedy(error: &pourback_text::Error) -> &'static str {
+    use pourback_text::Error::*;
+    match error {
+        NotUtf8 { .. } => NAME_ENCODING,
+        UnknownCase => ". Give --lowercase or --cased",
+        SetsLength(_) => ". Give --whole-texts to keep every token and pad nothing, or --max-len for windows",
+        _ => "",
+    }
+}
+
+impl From<pourback_text::Error> for Error {
+    fn from(error: pourback_text::Error) -> Self {
+        match error {
+            pourback_text::Error::InFile { path, cause } => Self::from(*cause).at(&path),
+            pourback_text::Error::Parameter(problem) => Self::usage(problem),
+            pourback_text::Error::Io(cause) => cause.into(),
+            other => ErrorKind::Text(other).into(),
+        }
+    }
+}
+
+const NAME_ENCODING: &str =
+    ". The file may have another encoding: name it, as in --encoding windows-1252 or --encoding utf-16";
 const LEAVE_OUT: &str = ". To go without it, give --except NAME, or --only NAME for each of the others";
 
 /// Every cast that is needed. One without a name is for numbers only.

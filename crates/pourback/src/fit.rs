@@ -39,6 +39,9 @@ pub struct Fit {
     /// From the numbers that the columns give to those of the file.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) whiten: Option<Graph>,
+    /// The checksum of the vocabulary that its prose is tokenized with, if it is.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) vocabulary: Option<String>,
     /// One for each column.
     #[serde(default, rename = "histograms", serialize_with = "one_to_a_line")]
     pub(crate) profiles: Vec<Profile>,
@@ -144,6 +147,7 @@ impl Fit {
             targets,
             columns,
             whiten: None,
+            vocabulary: None,
             profiles: Vec::new(),
             placement,
         })

@@ -3,14 +3,15 @@
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use pourback_io::{checksum, container, npy};
+use pourback_io::{checksum, container};
 
+use crate::corpus::columns::TextFiles;
 use crate::error::At;
 use crate::fit::CsvStyle;
 use crate::mapping::Mapping;
 use crate::residual::{self, Manifest};
 use crate::tensors::NpyFile;
-use crate::{ErrorKind, Fit, Report, Result, RunFolder, Tensor, fit};
+use crate::{ErrorKind, Fit, Report, Result, RunFolder, Tensor, TextFolder, fit};
 
 /// A poured folder whose fit and residual belong together. Its tensors are checked as they are read.
 #[derive(Debug)]
@@ -33,12 +34,13 @@ impl Folder {
         let (manifest, _) = open_residual(&residual_path)?;
         let json = std::fs::read(&fit_path).at(&fit_path)?;
         if checksum(&json) != manifest.fit_checksum {
-            return Err(ErrorKind::ForeignFit).at(&fit_path);
+            return Err(ErrorKind::Foreign("fit")).at(&fit_path);
         }
         let residual_bytes = std::fs::metadata(&residual_path).at(&residual_path)?.len();
         let (fit, description) = (Fit::from_json(&json).at(&fit_path)?, &manifest.description);
         let served = description.served.as_ref().map(|served| &served.columns[..]);
         let mapping = Mapping::new(&fit, served, description.typed.as_ref()).at(&residual_path)?;
+        let mapping = Mapping { tokenized: description.tokenized.clone(), ..mapping };
         Ok(Self { path: path.into(), fit, manifest, mapping, residual_bytes })
     }
 
@@ -65,32 +67,36 @@ impl Folder {
     pub(crate) fn open_tensors(&self) -> Result<Vec<(Tensor, NpyFile)>> {
         let placement = &self.mapping.placement;
         let open = |tensor: Tensor| {
-            let (file, dtype) = (
-                NpyFile::open(&self.path.join(tensor.file_name()))?,
-                npy::stored_dtype(placement.dtypes[tensor as usize]),
-            );
             let shape = Vec::from_iter(
                 [self.manifest.rows as usize].into_iter().chain(placement.stored_width(tensor)),
             );
-            if (file.dtype(), file.shape()) != (dtype, &shape) {
-                return Err(ErrorKind::ChangedShape {
-                    expected: format!("{dtype} {shape:?}"),
-                    found: file.describe(),
-                })
-                .at(&file.path);
-            }
-            Ok((tensor, file))
+            Ok((
+                tensor,
+                NpyFile::open_poured(
+                    &self.path.join(tensor.file_name()),
+                    placement.dtypes[tensor as usize],
+                    &shape,
+                )?,
+            ))
         };
         placement.tensors().map(open).collect()
+    }
+
+    pub(crate) fn open_texts(&self) -> Result<Option<TextFiles>> {
+        self.mapping.tokenized.as_ref().map(|tokenized| tokenized.open(&self.path, self.rows())).transpose()
     }
 
     /// The path of each file that a poured folder at `path` may have.
     pub fn files(path: &Path) -> impl Iterator<Item = PathBuf> {
         let tensors = Tensor::ALL.into_iter().map(Tensor::file_name);
+        let tokenized = open_residual(&path.join(residual::FILE_NAME))
+            .ok()
+            .and_then(|(manifest, _)| manifest.description.tokenized);
         tensors
             .chain(crate::pour::SPLIT_FILES)
             .chain([fit::FILE_NAME, residual::FILE_NAME])
             .map(|name| path.join(name))
+            .chain(tokenized.map_or(Vec::new(), |tokenized| tokenized.files(path).collect()))
     }
 }
 
@@ -106,8 +112,8 @@ pub(crate) fn check_is_ours(path: &Path) -> Result<()> {
     if !path.is_dir() {
         return Err(ErrorKind::NotOurs(None).into());
     }
-    let (mut strangers, ours) =
-        (Vec::new(), RunFolder::open(path).map_or_else(|_| Folder::files(path).collect(), |run| run.files()));
+    let ours = RunFolder::open(path).ok().map(|run| run.files()).or_else(|| TextFolder::files(path));
+    let (mut strangers, ours) = (Vec::new(), ours.unwrap_or_else(|| Folder::files(path).collect()));
     for entry in std::fs::read_dir(path)? {
         let entry = entry?;
         if !entry.file_type()?.is_file() || !ours.contains(&entry.path()) {

@@ -3,6 +3,7 @@
 //! [`pour`] turns a table into a folder of tensors, with a [`Fit`] of its own or an earlier one. [`Folder::pump`] gives the file back byte for byte,
 //! and [`Fit::decode`] turns a model's output into valid records. [`convert`] takes arrays from one
 //! format to another, and [`run`] pours them through a graph of your own, which [`ops`] builds.
+//! [`tokenize`] and [`bert`] pour lines of text with a tokenizer from [`text`], and a [`TextFolder`] gives them back.
 //!
 //! ```
 //! use pourback::{Folder, PourOptions, Serial};
@@ -23,6 +24,7 @@
 
 mod arrays;
 mod convert;
+mod corpus;
 mod decode;
 mod error;
 pub mod examples;
@@ -46,6 +48,9 @@ mod tensors;
 mod verify;
 
 pub use convert::{ConvertOptions, Converted, convert};
+pub use corpus::{
+    TextFolder, TextLayout, TextOptions, TextReport, TextSummary, TextTensor, TokenizeOptions, bert, tokenize,
+};
 pub use decode::{DecodeOptions, Decoded};
 pub use error::{Error, ErrorKind, Result};
 pub use fit::Fit;
@@ -61,6 +66,7 @@ pub use pourback_io::text::Encoding;
 pub use pourback_ops as ops;
 pub use pourback_ops::fit::{Kind, Scale};
 pub use pourback_ops::spelling::{DateOrder, DecimalMark, MissingWords};
+pub use pourback_text as text;
 pub use progress::Progress;
 pub use records::{PumpOptions, Rows, TableFormat};
 pub use report::{ColumnReport, Report};

@@ -6,6 +6,7 @@ use pourback_ops::fit::{Column, Reading};
 use pourback_ops::spelling::MissingWords;
 use serde::{Deserialize, Serialize};
 
+use crate::corpus::columns::{TextColumn, Tokenized};
 use crate::fit::CsvStyle;
 use crate::placement::Placement;
 use crate::profile::Profile;
@@ -28,6 +29,8 @@ pub(crate) struct Description {
     /// How many rows there are for training, validation and testing.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub split: Option<[u64; 3]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tokenized: Option<Tokenized>,
 }
 
 /// A source whose columns have types.
@@ -67,6 +70,7 @@ pub(crate) struct Mapping {
     pub placement: Placement,
     pub na: MissingWords,
     pub whiten: Option<Graph>,
+    pub tokenized: Option<Tokenized>,
 }
 
 impl Mapping {
@@ -100,6 +104,19 @@ impl Mapping {
         }
         let dtype = |column: usize| typed.and_then(|typed| *typed.dtypes.get(column)?).unwrap_or(DType::Str);
         let dtypes = (0..columns.len()).map(dtype).collect();
-        Ok(Self { columns, fitted, dtypes, placement, na: fit.na_values.clone(), whiten: fit.whiten.clone() })
+        Ok(Self {
+            columns,
+            fitted,
+            dtypes,
+            placement,
+            na: fit.na_values.clone(),
+            whiten: fit.whiten.clone(),
+            tokenized: None,
+        })
+    }
+
+    /// The columns that are tokenized.
+    pub fn text_columns(&self) -> &[TextColumn] {
+        self.tokenized.as_ref().map_or(&[], |tokenized| &tokenized.columns)
     }
 }

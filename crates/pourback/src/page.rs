@@ -145,6 +145,14 @@ impl Folder {
                     sizes.push(((Some(index), what), size(&arrays)?));
                 }
             }
+            for (column, text) in self.mapping.text_columns().iter().zip(block.texts) {
+                let mut packer = Packer::new(Effort::Small, 0);
+                text.pack(&mut packer)?;
+                sizes.push((
+                    (Some(column.index), "case and spacing that the tokens lack"),
+                    packer.finish()?.len() as u64,
+                ));
+            }
             Ok(sizes)
         };
         let (mut frames, mut spendings) = (Frames::open(self)?, Spendings::new());

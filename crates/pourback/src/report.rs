@@ -3,6 +3,7 @@
 use pourback_ops::fit::Kind;
 use serde::Serialize;
 
+use crate::corpus::columns::TextColumn;
 use crate::mapping::Mapping;
 use crate::residual::Manifest;
 use crate::{Fit, Tensor};
@@ -44,6 +45,9 @@ pub struct ColumnReport {
     pub index: Option<usize>,
     /// How many positions it has there.
     pub width: usize,
+    /// For text that is tokenized, the name of the tensor that has its ids.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tokens: Option<String>,
     /// How many values a category has.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub distinct: Option<usize>,
@@ -65,7 +69,7 @@ impl ColumnReport {
     /// Where its values are, such as `numbers[2]`, `numbers[3:9]` or `residual`.
     pub fn place(&self) -> String {
         match (self.tensor.zip(self.index), self.width) {
-            (None, _) => "residual".into(),
+            (None, _) => self.tokens.clone().unwrap_or_else(|| "residual".into()),
             (Some((tensor, index)), 1) => format!("{}[{index}]", tensor.name()),
             (Some((tensor, index)), width) => format!("{}[{index}:{}]", tensor.name(), index + width),
         }
@@ -94,6 +98,7 @@ impl Report {
                     .filter(|place| place.tensor != Tensor::Missing)
                     .map(|place| place.width.unwrap_or(1))
                     .sum(),
+                tokens: mapping.text_columns().iter().find(|text| text.index == index).map(TextColumn::name),
                 distinct: column.distinct,
                 cardinality: column.cardinality,
                 classes: column.classes.clone(),

@@ -1,18 +1,46 @@
 //! `residual.bin`: a manifest, and then a frame for each block of rows.
 
-use pourback_core::NDArray;
-use pourback_io::container::Frame;
+use std::fs::File;
+use std::io::{self, BufWriter, Seek};
 
+use pourback_core::NDArray;
+use pourback_io::container::{self, Frame};
 use pourback_io::pack::{Effort, Packer, Unpacker};
 use pourback_ops::{Graph, Kept};
 
 use crate::Result;
+use crate::corpus::columns::KeptText;
 use crate::mapping::{Description, Mapping};
+use crate::output::StagedFolder;
 
 pub(crate) const FILE_NAME: &str = "residual.bin";
 
 pub(crate) fn damaged(cause: &'static str) -> crate::Error {
     pourback_io::Error::Damaged(cause).into()
+}
+
+/// A residual that is being written. Its manifest comes first and is known last, so the blocks wait in a scratch file.
+pub(crate) struct Writer(container::Writer<BufWriter<File>>);
+
+impl Writer {
+    pub fn new(folder: &StagedFolder) -> Result<Self> {
+        Ok(Self(container::Writer::after(1, BufWriter::new(folder.scratch_file()?))))
+    }
+
+    pub fn write(&mut self, block: &Frame) -> Result<()> {
+        Ok(self.0.write(block)?)
+    }
+
+    /// Gives the size of the file.
+    pub fn finish(self, manifest: &Frame, folder: &StagedFolder) -> Result<u64> {
+        let mut file = container::Writer::new(folder.create_file(FILE_NAME)?)?;
+        file.write(manifest)?;
+        let (mut file, mut blocks) =
+            (file.finish()?, self.0.finish()?.into_inner().map_err(io::Error::from)?);
+        blocks.rewind()?;
+        io::copy(&mut blocks, &mut file)?;
+        Ok(file.stream_position()?)
+    }
 }
 
 /// What holds for the whole folder.
@@ -79,6 +107,8 @@ pub(crate) struct Block {
     /// The residual of each column's graph.
     pub columns: Vec<Vec<Kept>>,
     pub whitening: Vec<Kept>,
+    /// For each column that is tokenized.
+    pub texts: Vec<KeptText>,
 }
 
 /// Strings are stored or looked up, and never estimated, so they count for nothing.
@@ -93,6 +123,7 @@ impl Block {
         [self.checksum].into_iter().chain(self.tensor_checksums).for_each(|checksum| packer.number(checksum));
         packer.list(&self.layout)?;
         self.columns.iter().flatten().chain(&self.whitening).try_for_each(|kept| packer.list(kept))?;
+        self.texts.into_iter().try_for_each(|text| text.pack(&mut packer))?;
         let mut payload = packer.finish()?;
         payload.extend((self.rows as u32).to_le_bytes());
         Ok(Frame::new(payload))
@@ -118,6 +149,8 @@ impl Block {
         let columns =
             mapping.columns.iter().map(|column| residual(&column.graph)).collect::<Result<_, _>>()?;
         let whitening = mapping.whiten.as_ref().map(residual).transpose()?.unwrap_or_default();
-        Ok(Self { rows, checksum, tensor_checksums, layout, columns, whitening })
+        let texts =
+            mapping.text_columns().iter().map(|_| KeptText::unpack(&mut unpacker)).collect::<Result<_>>()?;
+        Ok(Self { rows, checksum, tensor_checksums, layout, columns, whitening, texts })
     }
 }

@@ -1,9 +1,10 @@
 //! The tensors of a poured folder.
 
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use pourback_core::{DType, NDArray};
-use pourback_io::{LazyArray, Source, npy};
+use pourback_io::{LazyArray, Source, checksum, npy};
 use serde::Serialize;
 
 use crate::error::At;
@@ -64,6 +65,19 @@ impl NpyFile {
         if file.dtype().is_number() { Ok(file) } else { Err(file.mismatch("an array of numbers".into())) }
     }
 
+    /// Opens a tensor of a folder, and checks that it has the dtype and the shape that were poured.
+    pub fn open_poured(path: &Path, dtype: DType, shape: &[usize]) -> Result<Self> {
+        let (file, dtype) = (Self::open(path)?, npy::stored_dtype(dtype));
+        if (file.dtype(), file.shape()) != (dtype, shape) {
+            return Err(ErrorKind::ChangedShape {
+                expected: format!("{dtype} {shape:?}"),
+                found: file.describe(),
+            })
+            .at(path);
+        }
+        Ok(file)
+    }
+
     pub fn array(&self) -> &LazyArray {
         self.reader.array()
     }
@@ -86,8 +100,39 @@ impl NpyFile {
     }
 
     /// Reads rows. If the file stores `dtype` under another name, they are given as `dtype`.
-    pub fn rows(&self, rows: std::ops::Range<usize>, dtype: DType) -> Result<NDArray> {
+    pub fn rows(&self, rows: Range<usize>, dtype: DType) -> Result<NDArray> {
         let rows = self.reader.rows(rows).at(&self.path)?;
         Ok(if rows.dtype() == npy::stored_dtype(dtype) { rows.reinterpret(dtype)? } else { rows })
+    }
+
+    /// Reads rows that must have this checksum.
+    pub fn checked_rows(&self, rows: Range<usize>, dtype: DType, expected: u64) -> Result<NDArray> {
+        self.unchanged(self.rows(rows.clone(), dtype)?, rows, expected)
+    }
+
+    /// Of row splits, where the elements of `rows` are, and where each of those ends counting from the first. The ends
+    /// must have this checksum, and the elements must start at `start` if that is known.
+    pub fn checked_splits(
+        &self,
+        rows: Range<usize>,
+        start: Option<usize>,
+        expected: u64,
+    ) -> Result<(Range<usize>, NDArray)> {
+        let splits = self.rows(rows.start..rows.end.saturating_add(1), DType::I64)?.into_vec::<i64>()?;
+        let (first, last) = (splits[0] as usize, splits[splits.len() - 1] as usize);
+        if start.is_some_and(|start| start != first) {
+            return Err(self.changed(rows));
+        }
+        let ends = NDArray::from_vec(splits[1..].iter().map(|split| split.wrapping_sub(splits[0])).collect());
+        Ok((first..last, self.unchanged(ends, rows, expected)?))
+    }
+
+    fn unchanged(&self, values: NDArray, rows: Range<usize>, expected: u64) -> Result<NDArray> {
+        if checksum(&values.to_bytes()?) == expected { Ok(values) } else { Err(self.changed(rows)) }
+    }
+
+    fn changed(&self, rows: Range<usize>) -> crate::Error {
+        let (first, last) = (rows.start as u64, rows.end.saturating_sub(1) as u64);
+        crate::Error::from(ErrorKind::ChangedRows { first, last }).at(&self.path)
     }
 }

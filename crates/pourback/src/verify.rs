@@ -6,7 +6,7 @@ use std::path::Path;
 use pourback_core::Backend;
 
 use crate::error::At;
-use crate::input::Input;
+use crate::input::{Input, Text};
 use crate::{ErrorKind, Folder, Progress, PumpOptions, Result, output};
 
 impl Folder {
@@ -18,12 +18,7 @@ impl Folder {
         match original.map(|path| Input::open(path).map(|input| (path, input))).transpose()? {
             None => self.pump_with(&options, io::sink(), backend)?,
             Some((path, Input::Text(text))) if self.manifest.description.typed.is_none() => {
-                let mut original =
-                    Original { content: text.content, buffer: Vec::new(), offset: 0, fault: None };
-                let pumped = self.pump_with(&options, &mut original, backend);
-                original.fault.take().map_or(Ok(()), Err).at(path)?;
-                pumped?;
-                original.expect(&[], 1).at(path)?;
+                against(text, path, |out| self.pump_with(&options, out, backend))?;
             }
             #[cfg(feature = "arrow")]
             Some((path, Input::Typed(_, original))) if self.manifest.description.typed.is_some() => {
@@ -42,6 +37,19 @@ impl Folder {
         }
         output::flush_folder(&self.path, Self::files(&self.path).filter(|file| file.exists()))
     }
+}
+
+/// Checks that `pump` writes just the content of the file at `path`.
+pub(crate) fn against(
+    text: Text,
+    path: &Path,
+    pump: impl FnOnce(&mut (dyn Write + Send)) -> Result<()>,
+) -> Result<()> {
+    let mut original = Original { content: text.content, buffer: Vec::new(), offset: 0, fault: None };
+    let pumped = pump(&mut original);
+    original.fault.take().map_or(Ok(()), Err).at(path)?;
+    pumped?;
+    original.expect(&[], 1).at(path)
 }
 
 /// Takes only the bytes that a file has.

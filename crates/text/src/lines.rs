@@ -39,8 +39,9 @@ pub struct LineBlock {
     pub len: usize,
     /// Whether the stream ends with it.
     pub is_last: bool,
+    /// Whether the stream's first line ends in CR LF.
+    pub has_carriage_returns: bool,
     offset: u64,
-    has_carriage_returns: bool,
 }
 
 impl<R: Read> LineReader<R> {

@@ -1,6 +1,7 @@
 //! The command line.
 
 mod tables;
+mod text;
 
 use std::path::PathBuf;
 
@@ -8,8 +9,9 @@ use clap::{Args, Parser, Subcommand, value_parser};
 use pourback::{ConvertOptions, DType, Registry};
 
 pub use self::tables::{Decode, Fit, Pour, options};
+pub use self::text::{Bert, DecodeText, Lines, Tokenize, TokenizerArgs};
 
-/// Pour a table into model-ready tensors, and pump them back into the same file, byte for byte.
+/// Pour a table or a text into model-ready tensors, and pump them back into the same file, byte for byte.
 #[derive(Debug, Parser)]
 #[command(name = "pourback", version)]
 pub struct Cli {
@@ -39,18 +41,22 @@ pub enum Command {
     Pour(Box<Pour>),
     /// Fit one or more tables, and write only the fit.json
     Fit(Box<Fit>),
+    /// Pour lines of text into a folder of token ids
+    Tokenize(Box<Tokenize>),
+    /// Pour a corpus into a folder of examples for pre-training BERT
+    Bert(Box<Bert>),
     /// Write the file that a folder was poured from, or the arrays that went into a run
     Pump {
         /// A poured folder
         folder: PathBuf,
-        /// Write only the header and these rows: a .npy of row numbers from 0, in any order
+        /// Write only the header and these rows or lines: a .npy of row numbers from 0, in any order
         #[arg(long, value_name = "ROWS.npy")]
         rows: Option<PathBuf>,
         #[command(flatten)]
         output: Output,
     },
-    /// Write a model's tensors as valid records
-    Decode(Decode),
+    /// Write a model's tensors as valid records, as text, or as spans of the original text
+    Decode(Box<Decode>),
     /// Check that a folder pumps back whole, and flush it to disk
     Verify {
         /// A poured folder

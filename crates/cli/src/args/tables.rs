@@ -9,7 +9,7 @@ use pourback::{
     Split, SplitBy,
 };
 
-use super::Output;
+use super::{DecodeText, Output, TokenizerArgs};
 
 const COLUMNS: &str = "Columns (COL is a name, or #3 for the third)";
 const FEATURES: &str = "Features";
@@ -42,6 +42,8 @@ pub struct Pour {
     pub fitting: Fitting,
     #[command(flatten)]
     pub reading: Reading,
+    #[command(flatten)]
+    pub tokenizer: TokenizerArgs,
 }
 
 #[derive(Debug, Args)]
@@ -55,6 +57,8 @@ pub struct Fit {
     pub fitting: Fitting,
     #[command(flatten)]
     pub reading: Reading,
+    #[command(flatten)]
+    pub tokenizer: TokenizerArgs,
 }
 
 #[derive(Debug, Args)]
@@ -223,11 +227,13 @@ pub struct Decode {
     #[arg(long)]
     pub clip: bool,
     #[command(flatten)]
+    pub text: DecodeText,
+    #[command(flatten)]
     pub output: Output,
 }
 
 /// A parser for the library's enums, which know nothing of clap.
-fn one_of<T: Copy + Send + Sync + 'static, const N: usize>(
+pub(super) fn one_of<T: Copy + Send + Sync + 'static, const N: usize>(
     choices: [(&'static str, T); N],
 ) -> impl TypedValueParser<Value = T> {
     PossibleValuesParser::new(choices.map(|(name, _)| name)).try_map(move |given| named(&choices, &given))
@@ -267,7 +273,7 @@ fn shares(text: &str) -> Result<[f64; 3], &'static str> {
     }
 }
 
-fn encoding(name: &str) -> Result<Encoding, &'static str> {
+pub(super) fn encoding(name: &str) -> Result<Encoding, &'static str> {
     Encoding::named(name)
         .ok_or("expected utf-8, utf-16, or an encoding of single bytes. Convert any other to UTF-8 first")
 }

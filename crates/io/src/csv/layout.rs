@@ -60,7 +60,7 @@ pub struct Layout {
 }
 
 /// A block of CSV text.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Written {
     /// The text.
     pub bytes: Vec<u8>,

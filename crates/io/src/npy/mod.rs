@@ -190,16 +190,16 @@ impl<W: Write> Writer<W> {
     }
 }
 
-/// As [`Writer`], for an array of one or two axes whose number of rows is known only at the end.
+/// As [`Writer`], for an array of up to three axes whose number of rows is known only at the end.
 #[derive(Debug)]
 pub struct Appender<W> {
     writer: Writer<W>,
 }
 
 impl<W: Write + Seek> Appender<W> {
-    /// Writes a header, which is as long for any number of rows. Without a `width` the array is a vector.
-    pub fn new(sink: W, dtype: DType, width: Option<usize>) -> Result<Self> {
-        Ok(Self { writer: Writer::new(sink, dtype, &Vec::from_iter([0].into_iter().chain(width)))? })
+    /// Writes a header, which is as long for any number of rows of this shape.
+    pub fn new(sink: W, dtype: DType, row_shape: &[usize]) -> Result<Self> {
+        Ok(Self { writer: Writer::new(sink, dtype, &[&[0], row_shape].concat())? })
     }
 
     /// Appends rows.

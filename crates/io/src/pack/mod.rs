@@ -93,6 +93,12 @@ impl Packer {
         })
     }
 
+    /// Appends a run of bytes, in which there may be repeats.
+    pub fn bytes(&mut self, bytes: &[u8]) -> Result<()> {
+        self.number(bytes.len() as u64);
+        self.streams.bytes(bytes.len(), Content::Text, |out| out[..bytes.len()].copy_from_slice(bytes))
+    }
+
     /// The packed bytes.
     pub fn finish(self) -> Result<Vec<u8>> {
         self.streams.finish()
@@ -113,6 +119,12 @@ impl<'a> Unpacker<'a> {
     /// Reads one number.
     pub fn number(&mut self) -> Result<u64> {
         self.streams.number()
+    }
+
+    /// Reads a run of bytes.
+    pub fn bytes(&mut self) -> Result<Vec<u8>> {
+        let len = self.streams.size(MAX_LEN)?;
+        Ok(self.streams.bytes(len)?.into_owned())
     }
 
     /// Reads a list of arrays.

@@ -93,6 +93,14 @@ pub enum Form {
 }
 
 impl Column {
+    pub(super) const SENTENCES: &str = "sentences";
+    pub(super) const TOO_MANY_VALUES: &str = "too many values";
+
+    /// Whether it is text that is carried only for want of a tokenizer, and not by choice or for being empty.
+    pub fn is_prose(&self) -> bool {
+        self.kind == Kind::Text && [Self::SENTENCES, Self::TOO_MANY_VALUES].contains(&&*self.reason)
+    }
+
     pub(super) fn new(kind: Kind, reason: &str, graph: Graph) -> Self {
         let (name, classes, shortcuts) = Default::default();
         Self {

@@ -129,11 +129,11 @@ impl Finisher<'_> {
         };
         match texts.carried_kind(values, options) {
             Some(kind) if values == 0 => return carried(kind, "no values", Some(Remark::Empty)),
-            Some(Kind::Text) => return carried(Kind::Text, "sentences", None),
+            Some(Kind::Text) => return carried(Kind::Text, Column::SENTENCES, None),
             Some(kind) => return carried(kind, "nearly all differ", None),
             None if texts.has_too_many(options) => {
                 let remark = Remark::TooManyValues(options.distinct_limit());
-                return carried(texts.overflow_kind(values), "too many values", Some(remark));
+                return carried(texts.overflow_kind(values), Column::TOO_MANY_VALUES, Some(remark));
             }
             None => {}
         }

@@ -12,7 +12,7 @@ use pourback_core::{Backend, DType};
 use pourback_io::{Abilities, Contents, Format, Note, ROW_SPLITS_SUFFIX, Registry};
 
 use crate::error::At;
-use crate::{Error, ErrorKind, Folder, Result, RunFolder, arrays, output};
+use crate::{Error, ErrorKind, Folder, Result, RunFolder, TextFolder, arrays, output};
 
 /// How to convert. By default the extensions give the formats, and nothing may be lost.
 #[derive(Debug, Clone, Default)]
@@ -69,6 +69,9 @@ pub fn convert(
         true if RunFolder::is_at(input) => {
             let folder = RunFolder::open(input)?;
             (folder.outputs(backend)?, folder.files())
+        }
+        true if TextFolder::is_at(input) => {
+            (TextFolder::open(input)?.tensors()?, TextFolder::files(input).unwrap_or_default())
         }
         true => (tensors(input, format.abilities())?, Folder::files(input).collect()),
         false => (arrays(input, options, format, registry, backend)?, vec![input.into()]),

@@ -138,7 +138,7 @@ fn levels(fit: &Fit, tensor: Tensor) -> Vec<usize> {
 }
 
 /// The place of the first of the largest scores of each cell, or −1 if all are NaN.
-fn largest(scores: &[f64], levels: &[usize]) -> Vec<i64> {
+pub(crate) fn largest(scores: &[f64], levels: &[usize]) -> Vec<i64> {
     let place = |(scores, &levels): (&[f64], &usize)| {
         let known = (0..).zip(&scores[..levels]).filter(|(_, score)| !score.is_nan());
         known.reduce(|best, next| if next.1 > best.1 { next } else { best }).map_or(-1, |(place, _)| place)

@@ -13,6 +13,7 @@ use pourback_core::{Backend, Mask, pipeline};
 use self::column::Decoder;
 pub(crate) use self::editor::{Edit, Editor};
 use self::given::Given;
+pub(crate) use self::given::largest;
 use crate::records::{Encoder, Piece, Places, Writer};
 use crate::{Error, Fit, Folder, Progress, PumpOptions, Result, Rows, TableFormat, Tensor};
 

@@ -15,6 +15,7 @@ use super::split::{Splitter, TRAIN};
 use super::survey::{Part, Surveyor};
 use super::write::{Files, Ledger, Pourer};
 use super::{PourOptions, Summary, leaks};
+use crate::corpus::columns::Tokenized;
 use crate::error::At;
 use crate::mapping::Mapping;
 use crate::output::StagedFolder;
@@ -128,6 +129,8 @@ impl<'a> Learner<'a> {
         )?;
 
         let mut mapping = Mapping::new(&fit, None, sources[0].typed.as_ref())?;
+        mapping.tokenized = Tokenized::of(&mapping, options.tokenizer.as_ref())?;
+        fit.vocabulary = mapping.tokenized.as_ref().map(Tokenized::vocabulary_name);
         if options.whiten {
             fit.whiten = Some(whitening(
                 &Pourer::new(&mapping, splitter.as_ref(), &sources, options),
@@ -137,10 +140,7 @@ impl<'a> Learner<'a> {
             mapping.whiten.clone_from(&fit.whiten);
         }
         let pourer = Pourer::new(&mapping, splitter.as_ref(), &sources, options);
-        let files = folder
-            .map(|folder| Files::create(folder, &mapping, options.split.as_ref()))
-            .transpose()
-            .at(output)?;
+        let files = folder.map(|folder| Files::create(folder, &mapping, options)).transpose().at(output)?;
         let mut ledger = Ledger::new(&pourer, files);
         let work =
             |block: Spilled<'_>| pourer.pour(block.position, folder.is_some(), |visit| block.each(visit));
@@ -152,6 +152,7 @@ impl<'a> Learner<'a> {
         let sample = ledger.sample()?;
         fit.profiles = sample.profiles(&mapping, |_, column, values| Profile::new(column, values))?;
         notes.add_outcome(&mapping, &ledger, false);
+        notes.add_tokenized(&mapping, options.tokenizer.is_some());
         notes.add_split(&mapping, &ledger, options.split.as_ref());
         notes.add_leaks(&mapping, &leaks::find(&mapping, &sample)?);
         let (description, bytes) = (sources[0].description(), sources.iter().map(Source::bytes).sum());

@@ -153,7 +153,7 @@ impl Notes {
             );
             self.notes.extend(about_target(index, column, counts));
         }
-        if mapping.placement.tensors().all(|tensor| tensor == Tensor::Target) {
+        if mapping.tokenized.is_none() && mapping.placement.tensors().all(|tensor| tensor == Tensor::Target) {
             self.warnings.push(
                 match (ledger.rows, mapping.columns.len()) {
                     (0, _) => "the table has no rows, so there are no tensors",
@@ -163,6 +163,14 @@ impl Notes {
                     _ => "no column is a feature; to choose some, give --features or --kind",
                 }
                 .into(),
+            );
+        }
+    }
+
+    pub fn add_tokenized(&mut self, mapping: &Mapping, has_tokenizer: bool) {
+        if has_tokenizer && mapping.tokenized.is_none() {
+            self.warnings.push(
+                "no column is text, so nothing is tokenized; to choose one, give --kind COL=text".into(),
             );
         }
     }

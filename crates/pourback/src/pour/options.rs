@@ -50,6 +50,8 @@ pub struct PourOptions {
     pub exact: Vec<ColumnRef>,
     /// Further words for a missing value.
     pub na_values: MissingWords,
+    /// The tokenizer for columns of prose, which are otherwise carried. A fit that was made with one needs the same.
+    pub tokenizer: Option<pourback_text::Encoder>,
     /// The encoding of a text.
     pub encoding: Encoding,
     /// The ASCII character between fields.
@@ -95,6 +97,7 @@ impl Default for PourOptions {
             kinds: Vec::new(),
             exact: Vec::new(),
             na_values: na,
+            tokenizer: None,
             encoding: Encoding::default(),
             delimiter: None,
             header: None,

@@ -11,10 +11,11 @@ use super::source::{Lines, Raw, Source};
 use super::spill::Position;
 use super::write::{Files, Ledger, Pourer};
 use super::{PourOptions, Summary};
+use crate::corpus::columns::Tokenized;
 use crate::error::At;
 use crate::mapping::{Description, Mapping, Served, ServedColumn};
 use crate::output::StagedFolder;
-use crate::{ErrorKind, Fit, Result};
+use crate::{Error, ErrorKind, Fit, Result};
 
 /// How each column of a file is read, and what was assumed for that.
 type Readings = Vec<(Reading, Option<Remark>)>;
@@ -58,11 +59,19 @@ impl Server<'_> {
             reading: reading.code(),
         };
         let columns: Vec<_> = source.head.names.iter().zip(&matched).zip(&readings).map(column).collect();
-        let mapping = Mapping::new(fit, Some(&columns), source.typed.as_ref())?;
+        let mut mapping = Mapping::new(fit, Some(&columns), source.typed.as_ref())?;
+        mapping.tokenized = Tokenized::of(&mapping, options.tokenizer.as_ref())?;
+        if fit.vocabulary.is_some()
+            && fit.vocabulary != mapping.tokenized.as_ref().map(Tokenized::vocabulary_name)
+        {
+            return Err(Error::usage(
+                "the fit has text that is tokenized. Give --tokenizer, with the same as when it was made",
+            ));
+        }
 
         let staged = StagedFolder::create(output, options.force).at(output)?;
         let pourer = Pourer::new(&mapping, None, std::slice::from_ref(&source), options);
-        let mut ledger = Ledger::new(&pourer, Some(Files::create(&staged, &mapping, None).at(output)?));
+        let mut ledger = Ledger::new(&pourer, Some(Files::create(&staged, &mapping, options).at(output)?));
         let (mut censuses, mut all_lines, mut numbers) =
             (vec![Census::default(); matched.len()], Lines::default(), 0..);
         let read = || Ok(blocks.next_with(&options.progress, "pouring")?.zip(numbers.next()));
@@ -111,6 +120,7 @@ impl Server<'_> {
             .enumerate()
             .for_each(|(index, ((_, remark), column))| notes.add_remarks(index, column, remark.as_slice()));
         notes.add_outcome(&mapping, &ledger, true);
+        notes.add_tokenized(&mapping, options.tokenizer.is_some());
         let in_fitted_bins = |index: usize, _: &Column, values: &[f64]| {
             matched[index]
                 .and_then(|fitted| fit.profiles.get(fitted))
@@ -132,6 +142,7 @@ impl Server<'_> {
     fn expected(&self) -> Expected {
         let (columns, is_feature) = (self.fit.columns.iter(), |column: &Column| {
             matches!(column.form(), Form::Numbers | Form::OneHots | Form::Ids)
+                || (column.is_prose() && self.options.tokenizer.is_some())
         });
         Expected {
             names: columns.clone().map(|column| column.name.clone()).collect(),

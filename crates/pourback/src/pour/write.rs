@@ -1,20 +1,23 @@
 //! The pass that runs the fitted graphs and writes the folder.
 
 use std::fs::File;
-use std::io::{self, BufWriter, Seek, Write};
+use std::io::Write;
 
 use pourback_core::{DType, NDArray};
-use pourback_io::container::{self, Frame};
+use pourback_io::container::Frame;
 use pourback_io::csv::Layout;
 use pourback_io::{checksum, npy};
 use pourback_ops::Kept;
 use pourback_ops::fit::{Counts, Form, Parsed};
+use pourback_text::Encoder;
 
+use super::PourOptions;
 use super::draw::{Draw, Drawn, Sample};
 use super::source::{Rest, Source};
 use super::spill::Position;
 use super::split::{FILE_NAMES, Splitter};
-use super::{PourOptions, Split};
+use crate::corpus::TensorFile;
+use crate::corpus::columns::KeptText;
 use crate::error::At;
 use crate::mapping::{Description, Mapping};
 use crate::output::StagedFolder;
@@ -31,6 +34,7 @@ pub(super) struct Pourer<'a> {
     splitter: Option<&'a Splitter<'a>>,
     sources: &'a [Source],
     is_strict: bool,
+    tokenizer: Option<Encoder>,
     draw: Draw,
 }
 
@@ -41,12 +45,16 @@ pub(super) struct Tensors {
     pub parts: Option<Vec<u8>>,
     residuals: Vec<Vec<Kept>>,
     counts: Vec<Counts>,
+    /// The cells of each column that is tokenized.
+    texts: Vec<Option<NDArray>>,
     rest: Rest,
 }
 
 pub(super) struct PouredBlock {
     matrices: Matrices,
     parts: Option<Vec<u8>>,
+    /// The ids and the row splits of each column that is tokenized.
+    tokens: Vec<[NDArray; 2]>,
     residual: Option<Frame>,
     counts: Vec<Counts>,
     rows: usize,
@@ -60,7 +68,14 @@ impl<'a> Pourer<'a> {
         sources: &'a [Source],
         options: &PourOptions,
     ) -> Self {
-        Self { mapping, splitter, sources, is_strict: options.strict, draw: Draw::new(&mapping.placement) }
+        Self {
+            mapping,
+            splitter,
+            sources,
+            is_strict: options.strict,
+            tokenizer: options.tokenizer.clone(),
+            draw: Draw::new(&mapping.placement),
+        }
     }
 
     /// Pours the columns that `block` gives.
@@ -71,9 +86,14 @@ impl<'a> Pourer<'a> {
     ) -> Result<Tensors> {
         let Mapping { columns, placement, na, .. } = self.mapping;
         let (mut all, mut key) = (Vec::from_iter(columns.iter().map(|_| None)), None);
+        let mut texts = vec![None; self.mapping.text_columns().len()];
         let rest = block(&mut |index, parsed| {
             if self.splitter.and_then(|splitter| splitter.key).is_some_and(|(column, _)| column == index) {
                 key = Some(parsed.clone());
+            }
+            if let Ok(place) = self.mapping.text_columns().binary_search_by_key(&index, |column| column.index)
+            {
+                texts[place] = Some(parsed.cells()?);
             }
             let column = &columns[index];
             let is_ready = parsed.dtype != DType::Str || column.form() == Form::Carried;
@@ -96,7 +116,7 @@ impl<'a> Pourer<'a> {
             targets.transpose()?.unwrap_or_default(),
         );
         let parts = self.splitter.map(|splitter| splitter.parts(rows, key, &targets)).transpose()?;
-        Ok(Tensors { matrices, parts, residuals, counts, rest })
+        Ok(Tensors { matrices, parts, residuals, counts, texts, rest })
     }
 
     /// The same, and all else that can be done for a block before its turn to be written, if it `is_kept`.
@@ -111,7 +131,9 @@ impl<'a> Pourer<'a> {
             self.refuse_misfits(&tensors, &self.sources[position.input])
                 .at(&self.sources[position.input].path)?;
         }
-        let Tensors { mut matrices, parts, residuals, counts, rest } = tensors;
+        let Tensors { mut matrices, parts, mut residuals, counts, texts, rest } = tensors;
+        let (texts, tokens) =
+            if is_kept { self.tokenize(texts, &mut residuals)? } else { Default::default() };
         let (drawn, rows) =
             (self.draw.from(position.block, &matrices, rest.rows, parts.as_deref())?, rest.rows);
         let mut whitening = Vec::new();
@@ -134,10 +156,37 @@ impl<'a> Pourer<'a> {
                 layout: rest.layout,
                 columns: residuals,
                 whitening,
+                texts,
             }
             .into_frame()
         };
-        Ok(PouredBlock { residual: is_kept.then(pack).transpose()?, matrices, parts, counts, rows, drawn })
+        Ok(PouredBlock {
+            residual: is_kept.then(pack).transpose()?,
+            matrices,
+            parts,
+            tokens,
+            counts,
+            rows,
+            drawn,
+        })
+    }
+
+    /// Tokens take the place of the cells in the residuals of their columns, unless those have another type than text.
+    fn tokenize(
+        &self,
+        texts: Vec<Option<NDArray>>,
+        residuals: &mut [Vec<Kept>],
+    ) -> Result<(Vec<KeptText>, Vec<[NDArray; 2]>)> {
+        let Some(encoder) = &self.tokenizer else { return Ok(Default::default()) };
+        for column in self
+            .mapping
+            .text_columns()
+            .iter()
+            .filter(|column| self.mapping.dtypes[column.index] == DType::Str)
+        {
+            residuals[column.index].iter_mut().for_each(Kept::clear);
+        }
+        texts.iter().flatten().map(|cells| KeptText::pour(cells, encoder, &self.mapping.na)).collect()
     }
 
     fn refuse_misfits(&self, block: &Tensors, source: &Source) -> Result<()> {
@@ -184,39 +233,50 @@ pub(super) struct Files<'a> {
     folder: &'a StagedFolder,
     tensors: Vec<npy::Appender<File>>,
     parts: [Option<npy::Appender<File>>; 3],
-    /// The manifest comes first in the residual, and is known last.
-    blocks: container::Writer<BufWriter<File>>,
+    texts: Vec<[TensorFile; 2]>,
+    blocks: residual::Writer,
 }
 
 impl<'a> Files<'a> {
-    pub fn create(folder: &'a StagedFolder, mapping: &Mapping, split: Option<&Split>) -> Result<Self> {
+    pub fn create(folder: &'a StagedFolder, mapping: &Mapping, options: &PourOptions) -> Result<Self> {
         let (placement, mut parts) = (&mapping.placement, [None, None, None]);
-        let start =
-            |name, dtype, width| Ok::<_, Error>(npy::Appender::new(folder.create_file(name)?, dtype, width)?);
+        let start = |name, dtype, width: Option<usize>| {
+            Ok::<_, Error>(npy::Appender::new(folder.create_file(name)?, dtype, width.as_slice())?)
+        };
         let tensors = placement.tensors().map(|tensor| {
             start(tensor.file_name(), placement.dtypes[tensor as usize], placement.stored_width(tensor))
         });
-        for part in (0..3).filter(|&part| split.is_some_and(|split| split.shares[part] > 0.0)) {
+        for part in
+            (0..3).filter(|&part| options.split.as_ref().is_some_and(|split| split.shares[part] > 0.0))
+        {
             parts[part] = Some(start(FILE_NAMES[part], DType::I64, None)?);
         }
-        let blocks = container::Writer::after(1, BufWriter::new(folder.scratch_file()?));
-        Ok(Self { folder, tensors: tensors.collect::<Result<_>>()?, parts, blocks })
+        let texts = match mapping.tokenized.as_ref().zip(options.tokenizer.as_ref()) {
+            Some((tokenized, encoder)) => tokenized.create(folder, encoder.vocabulary())?,
+            None => Vec::new(),
+        };
+        Ok(Self {
+            folder,
+            tensors: tensors.collect::<Result<_>>()?,
+            parts,
+            texts,
+            blocks: residual::Writer::new(folder)?,
+        })
     }
 
-    /// Gives the size of the residual.
-    fn finish(self, fit_json: &[u8], manifest: &Manifest) -> Result<u64> {
+    /// Adds the numbers of ids to the manifest, and gives the size of the residual.
+    fn finish(self, fit_json: &[u8], manifest: &mut Manifest) -> Result<u64> {
         self.folder.create_file(fit::FILE_NAME)?.write_all(fit_json)?;
         self.tensors
             .into_iter()
             .chain(self.parts.into_iter().flatten())
             .try_for_each(|file| file.finish().map(drop))?;
-        let mut residual = container::Writer::new(self.folder.create_file(residual::FILE_NAME)?)?;
-        residual.write(&manifest.to_frame()?)?;
-        let (mut residual, mut blocks) =
-            (residual.finish()?, self.blocks.finish()?.into_inner().map_err(io::Error::from)?);
-        blocks.rewind()?;
-        io::copy(&mut blocks, &mut residual)?;
-        Ok(residual.stream_position()?)
+        let columns = manifest.description.tokenized.iter_mut().flat_map(|tokenized| &mut tokenized.columns);
+        for (column, [ids, splits]) in columns.zip(self.texts) {
+            column.ids = ids.finish()?;
+            splits.finish()?;
+        }
+        self.blocks.finish(&manifest.to_frame()?, self.folder)
     }
 }
 
@@ -259,7 +319,9 @@ impl<'a> Ledger<'a> {
             .iter_mut()
             .zip(block.matrices.iter().flatten())
             .try_for_each(|(file, rows)| file.write(rows))?;
-        Ok(files.blocks.write(&residual)?)
+        let mut texts = files.texts.iter_mut().flatten().zip(block.tokens.iter().flatten());
+        texts.try_for_each(|(file, rows)| file.write(rows))?;
+        files.blocks.write(&residual)
     }
 
     pub fn sample(&mut self) -> Result<Sample> {
@@ -279,7 +341,7 @@ impl<'a> Ledger<'a> {
             .filter(|&column| self.counts[column].unreadable + self.counts[column].infinite > 0)
             .collect();
         let (missing, unseen) = self.counts.iter().map(|counts| (counts.missing, counts.unseen)).unzip();
-        let manifest = Manifest {
+        let mut manifest = Manifest {
             fit_checksum: checksum(fit_json),
             rows: self.rows,
             blocks: self.blocks,
@@ -287,9 +349,14 @@ impl<'a> Ledger<'a> {
             head: head.into(),
             missing,
             unseen,
-            description: Description { misfits, split: self.split, ..description },
+            description: Description {
+                misfits,
+                split: self.split,
+                tokenized: self.pourer.mapping.tokenized.clone(),
+                ..description
+            },
         };
-        let residual_bytes = self.files.map_or(Ok(0), |files| files.finish(fit_json, &manifest))?;
+        let residual_bytes = self.files.map_or(Ok(0), |files| files.finish(fit_json, &mut manifest))?;
         Ok(Report::new(fit, self.pourer.mapping, &manifest, residual_bytes))
     }
 }

@@ -2,14 +2,16 @@
 
 use std::ops::Range;
 
+use pourback_core::DType;
 use pourback_io::csv::Layout;
-use pourback_io::{Extras, Series, checksum};
+use pourback_io::{Extras, Series};
 
+use crate::corpus::columns::TextFiles;
 use crate::error::At;
 use crate::placement::Taps;
 use crate::residual::{self, Block, damaged};
 use crate::tensors::{Matrices, NpyFile, take_rows};
-use crate::{ErrorKind, Folder, Result, Tensor};
+use crate::{Folder, Result, Tensor};
 
 pub(crate) struct StoredBlock<'a> {
     pub folder: &'a Folder,
@@ -28,23 +30,34 @@ impl<'a> StoredBlock<'a> {
     pub fn open(
         folder: &'a Folder,
         files: &[(Tensor, NpyFile)],
+        texts: Option<&TextFiles>,
         packed: &[u8],
         rows: Range<u64>,
         picks: Option<&'a [usize]>,
     ) -> Result<Self> {
         let (mapping, residual_path) = (&folder.mapping, || folder.path.join(residual::FILE_NAME));
         let range = rows.start as usize..rows.end as usize;
-        let residual =
+        let mut residual =
             Block::unpack(packed, range.len(), mapping).map_err(|error| error.at(&residual_path()))?;
         let mut matrices = Matrices::default();
         for ((tensor, file), &expected) in files.iter().zip(&residual.tensor_checksums) {
-            let matrix = file.rows(range.clone(), mapping.placement.dtypes[*tensor as usize])?;
-            if checksum(&matrix.to_bytes()?) != expected {
-                return Err(ErrorKind::ChangedRows { first: rows.start, last: rows.end.saturating_sub(1) })
-                    .at(&file.path);
-            }
+            let matrix =
+                file.checked_rows(range.clone(), mapping.placement.dtypes[*tensor as usize], expected)?;
             matrices[*tensor as usize] =
                 Some(matrix.reshape(&[range.len(), mapping.placement.widths[*tensor as usize]])?);
+        }
+        for (place, (column, kept)) in mapping.text_columns().iter().zip(&residual.texts).enumerate() {
+            let cells =
+                texts.map(|texts| texts.cells(place, range.clone(), kept)).transpose().at(&residual_path())?;
+            // The tokens stand in for what the column's graph would have stored.
+            if let Some((stored, cells)) = residual
+                .columns
+                .get_mut(column.index)
+                .zip(cells)
+                .filter(|_| mapping.dtypes[column.index] == DType::Str)
+            {
+                *stored = mapping.columns[column.index].graph.pour(cells)?.residual;
+            }
         }
         let mut whitened = None;
         if let Some((graph, numbers)) =

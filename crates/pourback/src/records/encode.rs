@@ -233,15 +233,8 @@ impl<'a> Encoder<'a> {
     }
 
     /// Text as the file is to have it.
-    pub fn bytes(&self, mut text: Vec<u8>) -> Result<Vec<u8>> {
-        if self.encoding != Encoding::default() {
-            text = self.encoding.encode(&text).map_err(ErrorKind::Write)?.into_owned();
-        }
-        Ok(match self.format {
-            TableFormat::CsvGzip => Compression::Gzip.member(&text)?,
-            TableFormat::CsvZstd => Compression::Zstd.member(&text)?,
-            _ => text,
-        })
+    pub fn bytes(&self, text: Vec<u8>) -> Result<Vec<u8>> {
+        package(text, self.encoding, Some(self.format))
     }
 
     /// Does all that can be done for a block before its turn to be written.
@@ -267,4 +260,16 @@ impl Piece<'_> {
             (old, new) => old.or(new.map(|(_, cells)| cells.clone())).ok_or(pourback_ops::Error::NotGiven)?,
         })
     }
+}
+
+/// Text in an encoding, and compressed if the format says so.
+pub(crate) fn package(mut text: Vec<u8>, encoding: Encoding, format: Option<TableFormat>) -> Result<Vec<u8>> {
+    if encoding != Encoding::default() {
+        text = encoding.encode(&text).map_err(ErrorKind::Write)?.into_owned();
+    }
+    Ok(match format {
+        Some(TableFormat::CsvGzip) => Compression::Gzip.member(&text)?,
+        Some(TableFormat::CsvZstd) => Compression::Zstd.member(&text)?,
+        _ => text,
+    })
 }

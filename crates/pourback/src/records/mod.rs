@@ -17,7 +17,8 @@ use pourback_io::{container, npy};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::block::StoredBlock;
-pub(crate) use self::encode::{Encoded, Encoder, OutColumn, Piece};
+pub(crate) use self::encode::{Encoded, Encoder, OutColumn, Piece, package};
+pub(crate) use self::reorder::Spool;
 pub(crate) use self::writer::Writer;
 use crate::decode::Editor;
 use crate::error::At;
@@ -98,10 +99,10 @@ pub struct PumpOptions {
 }
 
 /// The rows that are wanted, sorted, each with its place in the output.
-struct Requests {
+pub(crate) struct Requests {
     /// `None` for all rows.
     sorted: Option<Vec<(u64, usize)>>,
-    len: usize,
+    pub len: usize,
     is_in_order: bool,
 }
 
@@ -129,7 +130,7 @@ impl Places {
 }
 
 impl Requests {
-    fn new(rows: &Rows, all: u64) -> Result<Self> {
+    pub fn new(rows: &Rows, all: u64) -> Result<Self> {
         let Rows::Listed(rows) = rows else {
             return Ok(Self { sorted: None, len: all as usize, is_in_order: true });
         };
@@ -141,13 +142,13 @@ impl Requests {
         Ok(Self { sorted: Some(sorted), len: rows.len(), is_in_order: rows.is_sorted() })
     }
 
-    fn within(&self, block: &Range<u64>) -> Option<Range<usize>> {
+    pub fn within(&self, block: &Range<u64>) -> Option<Range<usize>> {
         let before =
             |row: u64| self.sorted.as_ref().map(|sorted| sorted.partition_point(|request| request.0 < row));
         Some(before(block.start)?..before(block.end)?)
     }
 
-    fn choice(&self, block: &Range<u64>) -> Choice {
+    pub fn choice(&self, block: &Range<u64>) -> Choice {
         let Some((sorted, run)) = self.sorted.as_ref().zip(self.within(block)) else {
             return Choice { picks: None, places: Places::Run(block.start as usize..block.end as usize) };
         };
@@ -188,7 +189,7 @@ impl Folder {
     ) -> Result<Decoded> {
         let requests = Requests::new(&options.rows, self.manifest.rows)?;
         let encoder = Encoder::for_folder(self, editor, options.format)?;
-        let (files, mut frames) = (self.open_tensors()?, Frames::open(self)?);
+        let (files, texts, mut frames) = (self.open_tensors()?, self.open_texts()?, Frames::open(self)?);
         let mut writer = Writer::new(&encoder, out, (!requests.is_in_order).then_some(requests.len))?;
         let mut marks = marks
             .map(|out| Marks::new(out, [requests.len, encoder.columns.len()], requests.is_in_order))
@@ -196,7 +197,14 @@ impl Folder {
 
         let work = |(packed, rows): (Vec<u8>, Range<u64>)| {
             let choice = requests.choice(&rows);
-            let block = StoredBlock::open(self, &files, &packed, rows.clone(), choice.picks.as_deref())?;
+            let block = StoredBlock::open(
+                self,
+                &files,
+                texts.as_ref(),
+                &packed,
+                rows.clone(),
+                choice.picks.as_deref(),
+            )?;
             let (edits, counts) =
                 editor.map(|editor| editor.edits(&block, &choice.places)).transpose()?.unwrap_or_default();
             let last = choice.places.iter().position(|place| place + 1 == requests.len);

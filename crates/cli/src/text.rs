@@ -1,0 +1,127 @@
+//! The commands for text and its folders.
+
+use std::path::{Path, PathBuf};
+
+use pourback::text::{Encoder, LoadOptions, Source};
+use pourback::{
+    Backend, ErrorKind, Progress, PumpOptions, Result, TableFormat, TextFolder, TextOptions, TokenizeOptions,
+};
+
+use crate::args::{Bert, Decode, DecodeText, Lines, Output, Tokenize, TokenizerArgs};
+use crate::commands::{is_standard, require_folder, rows_of, show, write};
+use crate::print;
+use crate::progress::with_bar;
+
+/// The tokenizer, and where its model is. A command that `sets_lengths` overrides those of a `tokenizer.json`.
+fn load(args: &TokenizerArgs, sets_lengths: bool) -> Result<(Encoder, Source)> {
+    let source = Source::find(args.tokenizer.clone().unwrap_or_default())?;
+    let lowercase = (args.lowercase || args.cased).then_some(args.lowercase);
+    let options = LoadOptions {
+        lowercase,
+        parse_special: args.parse_special,
+        ignore_lengths: args.whole_texts || sets_lengths,
+    };
+    Ok((source.load(options)?, source))
+}
+
+/// The tokenizer for a table's text, if one is named.
+pub fn for_columns(args: &TokenizerArgs) -> Result<Option<Encoder>> {
+    args.tokenizer.as_ref().map(|_| Ok(load(args, false)?.0)).transpose()
+}
+
+fn text_options(lines: &Lines, progress: Progress) -> TextOptions {
+    TextOptions { encoding: lines.encoding.unwrap_or_default(), force: lines.force, progress }
+}
+
+pub fn tokenize(args: Tokenize, quiet: bool, backend: &dyn Backend) -> Result<()> {
+    let Tokenize { lines, offsets, max_len, stride, spans, label_names: labels } = args;
+    require_folder("tokenize", &lines.output)?;
+    let (encoder, source) = load(&lines.tokenizer, max_len.is_some())?;
+    let model_labels = if labels.is_none() && (offsets || spans.is_some()) { source.labels()? } else { None };
+    let summary = with_bar(quiet, |progress| {
+        let options = TokenizeOptions {
+            offsets,
+            max_len,
+            stride,
+            spans,
+            labels,
+            model_labels,
+            text: text_options(&lines, progress),
+        };
+        pourback::tokenize(&lines.input, &lines.output, &encoder, &options, backend)
+    })?;
+    print::text_summary(&summary, quiet);
+    Ok(())
+}
+
+pub fn bert(args: Bert, quiet: bool, backend: &dyn Backend) -> Result<()> {
+    let (lines, recipe) = (&args.lines, args.recipe());
+    require_folder("bert", &lines.output)?;
+    let (encoder, _) = load(&lines.tokenizer, true)?;
+    let summary = with_bar(quiet, |progress| {
+        pourback::bert(&lines.input, &lines.output, &encoder, recipe, &text_options(lines, progress), backend)
+    })?;
+    print::text_summary(&summary, quiet);
+    Ok(())
+}
+
+/// The files that an output must not replace.
+fn inputs(folder: &Path, others: impl IntoIterator<Item = PathBuf>) -> Vec<PathBuf> {
+    TextFolder::files(folder).into_iter().flatten().chain(others).collect()
+}
+
+pub fn pump(
+    path: &Path,
+    rows: Option<PathBuf>,
+    output: &Output,
+    quiet: bool,
+    backend: &dyn Backend,
+) -> Result<()> {
+    let (folder, format) = (TextFolder::open(path)?, TableFormat::of_path(&output.path));
+    let lines = rows_of(rows.as_deref(), folder.rows())?;
+    write(output, &inputs(path, rows), |out| {
+        with_bar(quiet || is_standard(&output.path), |progress| {
+            folder.pump(&PumpOptions { rows: lines, format, progress }, out, backend)
+        })
+    })
+}
+
+pub fn decode(
+    Decode { fit: path, text, output, .. }: Decode,
+    quiet: bool,
+    backend: &dyn Backend,
+) -> Result<()> {
+    let (folder, DecodeText { ids, row_splits, labels, label_names }) = (TextFolder::open(&path)?, text);
+    let inputs = inputs(&path, [&ids, &row_splits, &labels].into_iter().flatten().cloned());
+    let written = match (ids, labels) {
+        (Some(ids), _) => print::counted(
+            write(&output, &inputs, |out| folder.decode_ids(&ids, row_splits.as_deref(), out, backend))?,
+            "line",
+        ),
+        (_, Some(labels)) => {
+            let spans = with_bar(quiet || is_standard(&output.path), |progress| {
+                write(&output, &inputs, |out| {
+                    folder.decode_labels(&labels, label_names, out, &progress, backend)
+                })
+            });
+            print::counted(spans?, "span")
+        }
+        _ => return Err(ErrorKind::Usage("a folder of text is decoded with --ids or --labels".into()).into()),
+    };
+    if !quiet {
+        print::message(&format!("{written} decoded"));
+    }
+    Ok(())
+}
+
+pub fn verify(folder: &Path, original: Option<&Path>, quiet: bool, backend: &dyn Backend) -> Result<()> {
+    let opened = TextFolder::open(folder)?;
+    with_bar(quiet, |progress| opened.verify(original, &progress, backend))?;
+    print::verified(folder, original, quiet);
+    Ok(())
+}
+
+pub fn inspect(path: &Path, json: bool) -> Result<()> {
+    let report = TextFolder::open(path)?.report()?;
+    show(&if json { print::json(&report) } else { print::text(&report) })
+}

@@ -1,0 +1,300 @@
+//! A folder of text, and the way back from it.
+
+use std::borrow::Cow;
+use std::fs::File;
+use std::io::{self, BufReader, Write};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use pourback_core::{Backend, DType, NDArray, pipeline};
+use pourback_io::csv::Written;
+use pourback_io::text::Encoding;
+use pourback_io::{Contents, Entry, checksum, container};
+use pourback_text::{Restored, Vocabulary, Windows, bert};
+
+use super::stored::{Block, Kept, Manifest, SETTINGS_FILE, Settings, names};
+use super::{TextLayout, TextReport, TextTensor, vocabulary};
+use crate::error::At;
+use crate::input::{BYTE_ORDER_MARK, Input};
+use crate::records::{Requests, Spool};
+use crate::residual::{self, damaged};
+use crate::tensors::NpyFile;
+use crate::{Error, ErrorKind, Progress, PumpOptions, Result, TableFormat, output, verify};
+
+/// A folder that [`tokenize`](crate::tokenize) or [`bert`](crate::bert) wrote. Its tensors are checked as they are read.
+#[derive(Debug)]
+pub struct TextFolder {
+    pub(super) path: PathBuf,
+    pub(super) manifest: Manifest,
+    pub(super) settings: Settings,
+}
+
+/// A block whose tensors have been read and checked.
+pub(super) struct Opened<'a> {
+    folder: &'a TextFolder,
+    pub lines: Range<u64>,
+    /// Its rows of the first tensor, which has the ids.
+    pub rows: Range<usize>,
+    tensors: Vec<NDArray>,
+    pub kept: Kept,
+    text_checksum: u64,
+}
+
+impl TextFolder {
+    /// Whether `path` looks like such a folder, and not like that of a table or a run.
+    pub fn is_at(path: &Path) -> bool {
+        open_residual(path).is_ok()
+            || (path.join(SETTINGS_FILE).is_file() && !path.join(crate::fit::FILE_NAME).exists())
+    }
+
+    /// Reads the settings and the start of the residual.
+    pub fn open(path: &Path) -> Result<Self> {
+        let ((manifest, _), settings_path) = (open_residual(path)?, path.join(SETTINGS_FILE));
+        let json = std::fs::read(&settings_path).at(&settings_path)?;
+        let settings =
+            serde_json::from_slice(&json).ok().filter(|_| checksum(&json) == manifest.settings_checksum);
+        let settings = settings.ok_or(ErrorKind::Foreign("description")).at(&settings_path)?;
+        Ok(Self { path: path.into(), manifest, settings })
+    }
+
+    /// The path of each file of the folder at `path`, if it is one of text.
+    pub fn files(path: &Path) -> Option<Vec<PathBuf>> {
+        let tensors = open_residual(path).ok()?.0.tensors;
+        let others = [SETTINGS_FILE, vocabulary::FILE_NAME, residual::FILE_NAME].map(String::from);
+        Some(tensors.iter().map(TextTensor::file_name).chain(others).map(|name| path.join(name)).collect())
+    }
+
+    /// The number of lines.
+    pub fn rows(&self) -> u64 {
+        self.manifest.lines
+    }
+
+    /// The folder's sizes and tensors.
+    pub fn report(&self) -> Result<TextReport> {
+        let path = self.path.join(residual::FILE_NAME);
+        Ok(self.manifest.report(&self.settings, std::fs::metadata(&path).at(&path)?.len()))
+    }
+
+    /// What its ids stand for.
+    pub fn vocabulary(&self) -> Result<Vocabulary> {
+        vocabulary::read(&self.path, self.manifest.vocabulary_checksum)
+    }
+
+    /// The tensors, which are read when they are wanted.
+    pub fn tensors(&self) -> Result<Contents> {
+        let files = self.manifest.tensors.iter().zip(self.open_tensors()?);
+        Ok(files.map(|(tensor, file)| Entry::lazy(&*tensor.name, file.array().clone())).collect())
+    }
+
+    /// Writes the text that was poured, or some of its lines.
+    ///
+    /// Each block is checked before it is written, so `out` gets only right bytes, even if it gets too few.
+    pub fn pump(
+        &self,
+        options: &PumpOptions,
+        mut out: impl Write + Send,
+        backend: &dyn Backend,
+    ) -> Result<()> {
+        if let Some(TableFormat::Parquet | TableFormat::Arrow) = options.format {
+            return Err(Error::usage("the folder holds lines of text, which make no Parquet or Arrow file"));
+        }
+        let encoding =
+            Encoding::named(&self.manifest.encoding).ok_or_else(|| damaged("it names no known encoding"))?;
+        let package = |text: Vec<u8>| crate::records::package(text, encoding, options.format);
+        let mut write = |bytes: Vec<u8>| Ok::<_, Error>(out.write_all(&bytes).map_err(ErrorKind::Write)?);
+        write(package(if self.manifest.has_byte_order_mark { BYTE_ORDER_MARK.into() } else { Vec::new() })?)?;
+
+        let (vocabulary, requests) = (self.vocabulary()?, Requests::new(&options.rows, self.rows())?);
+        let is_wanted = |lines: &Range<u64>| requests.within(lines).is_none_or(|run| !run.is_empty());
+        if options.rows == crate::Rows::All {
+            let restore = |block: Opened<'_>| package(block.restore(&vocabulary)?.bytes);
+            self.each_block(is_wanted, restore, &mut write, &options.progress, backend)?;
+        } else {
+            let mut spool = Spool::new(requests.len);
+            let pick = |block: Opened<'_>| {
+                let choice = requests.choice(&block.lines);
+                let last = choice.places.iter().position(|place| place + 1 == requests.len);
+                Ok((
+                    self.picked(&block.restore(&vocabulary)?.bytes, &choice.picks.unwrap_or_default(), last),
+                    choice.places,
+                ))
+            };
+            self.each_block(
+                is_wanted,
+                pick,
+                |(lines, places)| spool.add(&lines, places.iter()),
+                &options.progress,
+                backend,
+            )?;
+            spool.drain(|text| write(package(text)?))?;
+        }
+        Ok(out.flush().map_err(ErrorKind::Write)?)
+    }
+
+    /// Some lines of a block. One without an end gets the usual one, unless it is the `last` of the output.
+    fn picked(&self, text: &[u8], picks: &[usize], last: Option<usize>) -> Written {
+        let (lines, mut written) =
+            (Vec::from_iter(text.split_inclusive(|&byte| byte == b'\n')), Written::default());
+        for (index, &pick) in picks.iter().enumerate() {
+            let (start, line) = (written.bytes.len(), lines.get(pick).copied().unwrap_or_default());
+            written.bytes.extend_from_slice(line);
+            if !line.ends_with(b"\n") && last != Some(index) {
+                written.bytes.extend(if self.manifest.has_carriage_returns { "\r\n" } else { "\n" }.bytes());
+            }
+            written.rows.push(start..written.bytes.len());
+        }
+        written
+    }
+
+    /// Pumps, against the stored checksums and, if given, the content of the `original` file.
+    ///
+    /// The folder is then flushed to disk, so that the original may be deleted.
+    pub fn verify(&self, original: Option<&Path>, progress: &Progress, backend: &dyn Backend) -> Result<()> {
+        let options = PumpOptions { progress: progress.clone(), ..PumpOptions::default() };
+        match original.map(|path| Input::open(path).map(|input| (path, input))).transpose()? {
+            None => self.pump(&options, io::sink(), backend)?,
+            Some((path, Input::Text(text))) => {
+                verify::against(text, path, |out| self.pump(&options, out, backend))?
+            }
+            Some((path, _)) => return Err(ErrorKind::Differs(0)).at(path),
+        }
+        output::flush_folder(&self.path, Self::files(&self.path).unwrap_or_default())
+    }
+
+    fn open_tensors(&self) -> Result<Vec<NpyFile>> {
+        let open = |tensor: &TextTensor| {
+            NpyFile::open_poured(&self.path.join(tensor.file_name()), tensor.dtype, &tensor.shape)
+        };
+        self.manifest.tensors.iter().map(open).collect()
+    }
+
+    /// Runs `work` on each block that has lines which are wanted, and gives the results to `sink` in order.
+    pub(super) fn each_block<T: Send>(
+        &self,
+        is_wanted: impl Fn(&Range<u64>) -> bool + Sync,
+        work: impl Fn(Opened<'_>) -> Result<T> + Sync,
+        mut sink: impl FnMut(T) -> Result<()> + Send,
+        progress: &Progress,
+        backend: &dyn Backend,
+    ) -> Result<()> {
+        let (files, (_, mut reader)) = (self.open_tensors()?, open_residual(&self.path)?);
+        let (mut blocks, mut line, mut rows) = (0, 0u64, vec![0usize; files.len()]);
+        let mut read = || loop {
+            let Some(frame) = reader.read()? else {
+                return if blocks == self.manifest.blocks {
+                    Ok(None)
+                } else {
+                    Err(damaged("it ends too early"))
+                };
+            };
+            let (block, starts) = (Block::from_frame(frame, files.len())?, rows.clone());
+            let lines = line..line.saturating_add(block.lines);
+            rows.iter_mut().zip(&block.tensors).for_each(|(row, &(len, _))| *row = row.saturating_add(len));
+            (blocks, line) = (blocks + 1, lines.end);
+            if blocks > self.manifest.blocks {
+                return Err(damaged("it goes on past its end"));
+            }
+            progress.report("writing", line, Some(self.rows()));
+            if is_wanted(&lines) {
+                return Ok(Some((block, lines, starts)));
+            }
+        };
+        let open = |(block, lines, starts): (Block, Range<u64>, Vec<usize>)| {
+            let mut tensors = Vec::new();
+            for (index, (&start, &(len, expected))) in starts.iter().zip(&block.tensors).enumerate() {
+                let (file, rows) = (&files[index], start..start.saturating_add(len));
+                tensors.push(match self.manifest.tensors[index].name == names::ROW_SPLITS {
+                    true => file.checked_splits(rows, Some(starts[0]), expected)?.1,
+                    false => file.checked_rows(rows, file.dtype(), expected)?,
+                });
+            }
+            let Block { text_checksum, kept, .. } = block;
+            let rows = starts[0]..starts[0] + block.tensors[0].0;
+            work(Opened { folder: self, lines, rows, tensors, kept, text_checksum })
+        };
+        pipeline(backend, || read().at(&self.path.join(residual::FILE_NAME)), open, &mut sink)
+    }
+}
+
+/// The manifest, and a reader at the first block.
+fn open_residual(folder: &Path) -> Result<(Manifest, container::Reader<BufReader<File>>)> {
+    let path = folder.join(residual::FILE_NAME);
+    let open = || {
+        let mut reader = container::Reader::new(BufReader::new(File::open(&path)?))?;
+        let json = reader.read()?.ok_or_else(|| damaged("it has no manifest"))?.into_payload()?;
+        // The names come from a file, and must not lead out of the folder.
+        let is_plain = |tensor: &TextTensor| {
+            tensor.name.chars().all(|letter| letter == '_' || letter.is_ascii_lowercase())
+        };
+        let is_sound =
+            |manifest: &Manifest| !manifest.tensors.is_empty() && manifest.tensors.iter().all(is_plain);
+        let manifest = serde_json::from_slice(&json).ok().filter(is_sound);
+        Ok::<_, Error>((manifest.ok_or_else(|| damaged("it is the residual of something else"))?, reader))
+    };
+    open().at(&path)
+}
+
+impl Opened<'_> {
+    /// The block's rows of a tensor.
+    pub fn tensor(&self, name: &str) -> Result<&NDArray> {
+        let place = self.folder.manifest.tensors.iter().position(|tensor| tensor.name == name);
+        Ok(&self.tensors[place.ok_or_else(|| damaged("it lacks a tensor"))?])
+    }
+
+    /// Of `values` that are laid out like the block's ids, those of its text's own tokens. Each range is a line.
+    pub fn in_lines<'v, T: Copy>(
+        &self,
+        values: &'v [T],
+        vocabulary: &Vocabulary,
+    ) -> Result<(Cow<'v, [T]>, Vec<Range<usize>>)> {
+        let (specials, wrong) = (vocabulary.specials(), || Error::from(pourback_text::Error::WrongResidual));
+        let TextLayout::Windows { max_len, stride } = self.folder.settings.layout else {
+            let ends = self.tensor(names::ROW_SPLITS)?.values::<i64>()?;
+            let rows = Vec::from_iter(super::inner_rows(&ends, specials));
+            let are_inside = rows.iter().all(|row| values.get(row.clone()).is_some());
+            return if are_inside { Ok((values.into(), rows)) } else { Err(wrong()) };
+        };
+        let (windows, mut rest, mut joined) = (Windows::new(max_len, stride, specials)?, values, Vec::new());
+        for &len in &self.kept.lengths {
+            windows.join(
+                rest.split_off(..windows.count(len).saturating_mul(max_len)).ok_or_else(wrong)?,
+                len,
+                &mut joined,
+            );
+        }
+        Ok((joined.into(), self.ranges()))
+    }
+
+    /// Where each line or sentence is among the block's tokens.
+    fn ranges(&self) -> Vec<Range<usize>> {
+        let mut end = 0usize;
+        let next = |&len: &usize| {
+            let start = end;
+            end = end.saturating_add(len);
+            start..end
+        };
+        self.kept.lengths.iter().map(next).collect()
+    }
+
+    /// The block's lines or sentences.
+    pub fn restore(&self, vocabulary: &Vocabulary) -> Result<Restored> {
+        let restore = || {
+            let ids = self.tensors[0].reinterpret(DType::U32)?;
+            let ids = ids.values::<u32>()?;
+            let (ids, rows) = match self.folder.settings.layout {
+                TextLayout::Bert(_) => (
+                    bert::unmask(&ids, &self.tensor(names::LABELS)?.values()?, &self.kept.runs)?.into(),
+                    self.ranges(),
+                ),
+                _ => self.in_lines(&ids, vocabulary)?,
+            };
+            let restored = self
+                .kept
+                .residual
+                .restore(rows.into_iter().map(|row| ids.get(row).unwrap_or_default()), vocabulary)?;
+            let is_right = checksum(&restored.bytes) == self.text_checksum;
+            if is_right { Ok(restored) } else { Err(damaged("it gives other text than was poured")) }
+        };
+        restore().at(&self.folder.path.join(residual::FILE_NAME))
+    }
+}

@@ -1,0 +1,43 @@
+//! `vocabulary.bin`: what each id stands for, so that the way back needs no tokenizer.
+
+use std::path::Path;
+
+use pourback_io::checksum;
+use pourback_text::Vocabulary;
+
+use crate::error::At;
+use crate::residual::damaged;
+use crate::{ErrorKind, Result};
+
+pub(crate) const FILE_NAME: &str = "vocabulary.bin";
+
+/// Ends the conventions and each name. UTF-8 never has this byte.
+const END: u8 = 0xff;
+
+/// It is not compressed, which would take longer than to tokenize a megabyte. The residual has its checksum.
+pub(crate) fn to_bytes(vocabulary: &Vocabulary) -> Result<Vec<u8>> {
+    let mut bytes = serde_json::to_vec(vocabulary.conventions()).map_err(std::io::Error::from)?;
+    bytes.push(END);
+    for name in vocabulary.names() {
+        bytes.extend_from_slice(name.as_bytes());
+        bytes.push(END);
+    }
+    Ok(bytes)
+}
+
+/// Reads the vocabulary of a folder, which must have this checksum.
+pub(crate) fn read(folder: &Path, expected: u64) -> Result<Vocabulary> {
+    let read = |bytes: Vec<u8>| {
+        if checksum(&bytes) != expected {
+            return Err(ErrorKind::Foreign("vocabulary").into());
+        }
+        let parts = bytes.split(|&byte| byte == END).map(str::from_utf8).collect::<Result<Vec<_>, _>>();
+        let Ok([json, names @ .., _]) = parts.as_deref() else {
+            return Err(damaged("its names are malformed"));
+        };
+        let conventions = serde_json::from_str(json).map_err(|_| damaged("its conventions are malformed"))?;
+        Ok(Vocabulary::from_parts(names.iter().copied(), conventions)?)
+    };
+    let path = folder.join(FILE_NAME);
+    read(std::fs::read(&path).at(&path)?).at(&path)
+}

@@ -1,0 +1,182 @@
+//! The pass over a text that writes its folder.
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::Path;
+
+use pourback_core::{Backend, DType, NDArray, pipeline};
+use pourback_io::container::Frame;
+use pourback_io::{checksum, npy};
+use pourback_text::{LineBlock, LineReader, Vocabulary};
+
+use super::stored::{Block, Kept, Manifest, SETTINGS_FILE, Settings, names};
+use super::{TextLayout, TextOptions, TextReport, TextTensor, vocabulary};
+use crate::error::At;
+use crate::input::{Counter, Input, peek};
+use crate::output::StagedFolder;
+use crate::{Error, ErrorKind, Result, residual};
+
+/// A text that is to be poured.
+pub(super) struct Job<'a> {
+    pub input: &'a Path,
+    pub output: &'a Path,
+    pub options: &'a TextOptions,
+    pub vocabulary: &'a Vocabulary,
+    pub layout: TextLayout,
+    pub labels: Vec<String>,
+    pub tensors: Vec<TextTensor>,
+    /// The most bytes and lines in a block.
+    pub block_size: (usize, usize),
+}
+
+/// What a block of lines gives.
+pub(super) struct Poured {
+    /// The elements of its rows in each tensor. Row splits leave out the first, and count from the block's start.
+    pub tensors: Vec<NDArray>,
+    pub tokens: usize,
+    pub kept: Kept,
+}
+
+/// Ids, masks and offsets are all below 2³¹.
+pub(super) fn as_i32(values: Vec<u32>) -> Result<NDArray> {
+    Ok(NDArray::from_vec(values).reinterpret(DType::I32)?)
+}
+
+pub(super) fn as_i64(values: &[usize], base: u64) -> NDArray {
+    NDArray::from_vec(values.iter().map(|&value| (base + value as u64) as i64).collect())
+}
+
+/// A tensor that is being written.
+pub(crate) struct TensorFile {
+    file: npy::Appender<File>,
+    /// For row splits, the last so far.
+    last_split: Option<i64>,
+}
+
+impl TensorFile {
+    pub fn create(folder: &StagedFolder, tensor: &TextTensor) -> Result<Self> {
+        let mut file =
+            npy::Appender::new(folder.create_file(&tensor.file_name())?, tensor.dtype, &tensor.shape[1..])?;
+        let last_split = tensor.name.ends_with(names::ROW_SPLITS).then_some(0);
+        last_split.into_iter().try_for_each(|first| file.write(&NDArray::from([first])))?;
+        Ok(Self { file, last_split })
+    }
+
+    pub fn write(&mut self, rows: &NDArray) -> Result<()> {
+        let Some(last) = &mut self.last_split else { return Ok(self.file.write(rows)?) };
+        let splits = Vec::from_iter(rows.values::<i64>()?.iter().map(|split| *last + split));
+        *last = splits.last().copied().unwrap_or(*last);
+        Ok(self.file.write(&NDArray::from_vec(splits))?)
+    }
+
+    /// Gives the number of rows.
+    pub fn finish(self) -> Result<usize> {
+        Ok(self.file.finish()?)
+    }
+}
+
+impl Job<'_> {
+    /// Writes the folder with what `pour` makes of each block, if `check` then accepts the number of lines.
+    pub fn run(
+        self,
+        pour: impl Fn(&LineBlock) -> Result<Poured> + Sync,
+        check: impl FnOnce(u64) -> Result<()>,
+        backend: &dyn Backend,
+    ) -> Result<(TextReport, Vec<String>)> {
+        let Self { input, output, options, block_size: (bytes, lines), .. } = self;
+        let Input::Text(text) = Input::open(input)? else { return Err(ErrorKind::NotLines).at(input) };
+        let (content_bytes, (start, content)) = (Counter::default(), peek(text.content).at(input)?);
+        let encoding = options.encoding.marked_by(&start);
+        let mut reader = LineReader::new(encoding.reader(content_bytes.counting(content)));
+
+        let staged = StagedFolder::create(output, options.force).at(output)?;
+        let files =
+            self.tensors.iter().map(|tensor| TensorFile::create(&staged, tensor)).collect::<Result<Vec<_>>>();
+        let (mut files, mut frames) = (files.at(output)?, residual::Writer::new(&staged).at(output)?);
+        let (mut manifest, mut warnings) =
+            (Manifest { encoding: encoding.name().into(), ..Manifest::default() }, Vec::new());
+        let read = || {
+            let block = reader.next_block(bytes, lines)?;
+            options.progress.report("tokenizing", text.position.get(), text.size);
+            if let Some(block) = &block {
+                (manifest.lines, manifest.blocks) = (manifest.lines + block.len as u64, manifest.blocks + 1);
+                manifest.has_byte_order_mark |= block.mark_len() > 0;
+                manifest.has_carriage_returns = block.has_carriage_returns;
+                warnings.extend(oddity(block));
+            }
+            Ok::<_, Error>(block)
+        };
+        let work = |block: LineBlock| self.seal(&block, pour(&block)?);
+        let write = |(tensors, tokens, frame): (Vec<NDArray>, usize, Frame)| {
+            manifest.tokens += tokens as u64;
+            files.iter_mut().zip(&tensors).try_for_each(|(file, rows)| file.write(rows)).at(output)?;
+            frames.write(&frame).at(output)
+        };
+        pipeline(backend, read, work, write).at(input)?;
+        check(manifest.lines)?;
+
+        manifest.source_bytes = content_bytes.get();
+        let report = self.finish(&staged, manifest, files, frames).at(output)?;
+        staged.commit().at(output)?;
+        Ok((report, warnings))
+    }
+
+    /// The block's rows of each tensor, its number of tokens, and its frame.
+    fn seal(
+        &self,
+        block: &LineBlock,
+        Poured { tensors, tokens, kept }: Poured,
+    ) -> Result<(Vec<NDArray>, usize, Frame)> {
+        let (mut shaped, mut sums) = (Vec::new(), Vec::new());
+        for (flat, TextTensor { shape, .. }) in tensors.into_iter().zip(&self.tensors) {
+            let rows = flat.len() / shape[1..].iter().product::<usize>();
+            sums.push((rows, checksum(&flat.to_bytes()?)));
+            shaped.push(flat.reshape(&[&[rows], &shape[1..]].concat())?);
+        }
+        let text_checksum = checksum(&block.bytes[block.mark_len()..]);
+        Ok((
+            shaped,
+            tokens,
+            Block { lines: block.len as u64, text_checksum, tensors: sums, kept }.into_frame()?,
+        ))
+    }
+
+    fn finish(
+        self,
+        folder: &StagedFolder,
+        manifest: Manifest,
+        files: Vec<TensorFile>,
+        frames: residual::Writer,
+    ) -> Result<TextReport> {
+        let Self { vocabulary, layout, labels, mut tensors, .. } = self;
+        for (tensor, file) in tensors.iter_mut().zip(files) {
+            tensor.shape[0] = file.finish()?;
+        }
+        let settings = Settings { version: 1, layout, vocabulary_size: vocabulary.len(), labels };
+        let json = serde_json::to_string_pretty(&settings).map_err(io::Error::from)? + "\n";
+        let put =
+            |name: &str, bytes: &[u8]| folder.create_file(name)?.write_all(bytes).map(|()| checksum(bytes));
+        let manifest = Manifest {
+            settings_checksum: put(SETTINGS_FILE, json.as_bytes())?,
+            vocabulary_checksum: put(vocabulary::FILE_NAME, &vocabulary::to_bytes(vocabulary)?)?,
+            tensors,
+            ..manifest
+        };
+        let first = Frame::new(serde_json::to_vec(&manifest).map_err(io::Error::from)?);
+        Ok(manifest.report(&settings, frames.finish(&first, folder)?))
+    }
+}
+
+/// A sign, in the first block, that the lines are not what their author meant.
+fn oddity(block: &LineBlock) -> Option<String> {
+    let count = |wanted: u8| block.bytes.iter().filter(|&&byte| byte == wanted).count();
+    match block.first_line {
+        0 if 4 * count(0) > block.bytes.len() => {
+            Some("the text has many NUL bytes. If it is UTF-16, give --encoding utf-16le or utf-16be".into())
+        }
+        0 if block.len == 1 && count(b'\r') > 1 => {
+            Some("lines end at LF and not at CR alone, so the text is read as one line".into())
+        }
+        _ => None,
+    }
+}
