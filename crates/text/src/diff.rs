@@ -1,1 +1,0 @@
-//! Diff strings.
