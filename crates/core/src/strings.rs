@@ -112,6 +112,11 @@ impl CowArray<'_> {
         let spans = self.values()?;
         Ok(Strings { text: self.0.text.as_ref().map_or("", SharedText::as_str), spans })
     }
+
+    /// The text that a string array points into, so that [another](NDArray::from_spans) can share it.
+    pub fn shared_text(&self) -> Option<&SharedText> {
+        self.0.text.as_ref()
+    }
 }
 
 /// The elements of a string array, in row-major order.

@@ -99,7 +99,39 @@ pub(crate) fn entries() -> Vec<Entry> {
             Ok((DecimalToFloat::with_decimals(1), values([a, &NDArray::scalar(1i16)])))
         }),
     ]);
+    entries.extend(text());
     entries
+}
+
+fn text() -> Vec<Entry> {
+    let alone: Inputs = |a| Ok(vec![a.into()]);
+    vec![
+        member(Normalize::LowerCase, alone),
+        member(Normalize::HalfWidth, alone),
+        with_parameters("lemmatize", |a| {
+            Ok((Lemmatize { lemmatizer: Lemmatizer::snowball("english")? }, values([a])))
+        }),
+        with_parameters("replace_substring", |a| Ok((ReplaceSubstring::new(" ", "_"), values([a])))),
+        with_parameters("tokenize", |a| Ok((Tokenize::new(AnyTokenizer::WhiteSpace, " ", 2), values([a])))),
+        with_parameters("multi_tokenize", |a| {
+            let tank = MultiTokenize {
+                keys: NDArray::from([0i64, 1]),
+                tokenizers: vec![AnyTokenizer::WhiteSpace, AnyTokenizer::Characters],
+                detokenizers: vec![" ".into(), String::new()],
+                max_len: 3,
+            };
+            Ok((tank, values([a, &pattern(&[0, 1], a.shape())?])))
+        }),
+        with_parameters("flat_tokenize", |a| {
+            let ids = pattern(&[7, 3, 5, 5], a.shape())?;
+            Ok((FlatTokenize::new(AnyTokenizer::WhiteSpace, " "), values([a, &ids])))
+        }),
+        with_parameters("bert_random_insert", |a| {
+            let width = a.shape().last().copied().unwrap_or(0);
+            let ends = pattern(&[1, 1, 0], &[width])?.cast(DType::Bool)?.broadcast_to(a.shape())?;
+            Ok((BertRandomInsert { num_tries: 3 }, values([a, &ends, &NDArray::scalar(1i64)])))
+        }),
+    ]
 }
 
 fn moving_elements() -> Vec<Entry> {

@@ -12,7 +12,12 @@ impl Entry {
             NDArray::from([0.5, f64::NAN, f64::INFINITY]),
             NDArray::from([true, false]),
             NDArray::from_ticks(vec![36, NAT], TimeUnit::Hour),
-            NDArray::from_strs(["1.50", "2021-03-04"])?,
+            match self.name.starts_with("parse_") {
+                true => NDArray::from_strs(["1.50", "2021-03-04"])?,
+                false => {
+                    NDArray::from_strs(["Two red boats", "sailing", "Ｎｏ ５", "tides"])?.reshape(&[2, 2])?
+                }
+            },
         ];
         // Integers would show nothing of this one.
         let probes = &probes[usize::from(self.name == "isnan")..];

@@ -81,6 +81,12 @@ impl From<serde_json::Error> for Error {
     }
 }
 
+impl From<pourback_text::Error> for Error {
+    fn from(error: pourback_text::Error) -> Self {
+        Self::Parameter(error.to_string())
+    }
+}
+
 /// Fails with `problem` unless a tank's parameters are `valid`.
 pub(crate) fn ensure(valid: bool, problem: &str) -> Result<()> {
     if valid { Ok(()) } else { Err(Error::Parameter(problem.into())) }

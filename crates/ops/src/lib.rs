@@ -53,6 +53,7 @@ pub use custom::Custom;
 pub use element_wise::{ElementWise, Inverse};
 pub use error::{Error, Result};
 pub use graph::{Ends, Feed, Graph, GraphBuilder, Holding, Input, Key, Known, Plug, Poured, Tube};
+pub use pourback_text as text;
 pub use registry::{Entry, Example, Registry};
 pub use tank::{AnyTank, Tank};
 pub use types::{Extent, Type};

@@ -5,18 +5,22 @@ use std::fmt;
 use std::sync::{Arc, LazyLock};
 
 use pourback_core::NDArray;
+use pourback_text::Tokenizer;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 
 use crate::json::read;
+use crate::tanks::{AnyTokenizer, Functions, Lemmatizer, Registered};
 use crate::{AnyTank, Custom, Error, Plug, Result, Tank, Value};
 
-/// The tanks and the plug functions that a saved graph may name. The default has the built-in tanks.
+/// The tanks, plug functions, tokenizers and lemmatizers that a saved graph may name. The default has the
+/// built-in tanks.
 #[derive(Debug, Clone)]
 pub struct Registry {
     entries: Vec<Entry>,
     functions: Vec<Plug>,
+    text: Functions,
 }
 
 /// One tank of a [`Registry`].
@@ -61,7 +65,8 @@ impl Entry {
         (self.example)(a)
     }
 
-    /// The tank with these parameters, which are as in a saved graph.
+    /// The tank with these parameters, which are as in a saved graph. If they name a user's tokenizer or lemmatizer,
+    /// use [`Registry::tank`].
     pub fn tank(&self, parameters: &impl Serialize) -> Result<AnyTank> {
         (self.load)(&serde_json::value::to_raw_value(parameters)?)
     }
@@ -108,8 +113,11 @@ impl Default for Registry {
 impl Registry {
     /// The built-in tanks alone.
     pub fn builtin() -> &'static Self {
-        static BUILTIN: LazyLock<Registry> =
-            LazyLock::new(|| Registry { entries: crate::catalogue::entries(), functions: Vec::new() });
+        static BUILTIN: LazyLock<Registry> = LazyLock::new(|| Registry {
+            entries: crate::catalogue::entries(),
+            functions: Vec::new(),
+            text: Functions::default(),
+        });
         &BUILTIN
     }
 
@@ -121,6 +129,11 @@ impl Registry {
     /// The tank of this name.
     pub fn find(&self, name: &str) -> Option<&Entry> {
         self.entries.iter().find(|entry| entry.name == name)
+    }
+
+    /// The tank of this name with these parameters, which are as in a saved graph.
+    pub fn tank(&self, name: &str, parameters: &impl Serialize) -> Result<AnyTank> {
+        self.load_named(name, &serde_json::value::to_raw_value(parameters)?)
     }
 
     /// Adds a tank that has no parameters. Its example has the main input in every slot.
@@ -157,6 +170,20 @@ impl Registry {
         Ok(())
     }
 
+    /// Adds a tokenizer, and gives it as a parameter for tanks, which save only its name.
+    pub fn add_tokenizer(&mut self, name: &str, tokenizer: Arc<dyn Tokenizer>) -> Result<AnyTokenizer> {
+        Registered::add_to(&mut self.text.tokenizers, name, tokenizer).map(AnyTokenizer::Custom)
+    }
+
+    /// Adds a function from a word to its lemma, and gives it as a parameter for tanks, which save only its name.
+    pub fn add_lemmatizer(
+        &mut self,
+        name: &str,
+        lemma: impl Fn(&str) -> String + Send + Sync + 'static,
+    ) -> Result<Lemmatizer> {
+        Registered::add_to(&mut self.text.lemmatizers, name, Arc::new(lemma)).map(Lemmatizer::Custom)
+    }
+
     fn insert(&mut self, entry: Entry) -> Result<()> {
         if self.find(&entry.name).is_some() {
             return Err(Error::DuplicateName(entry.name));
@@ -188,7 +215,12 @@ impl Registry {
         if name == "arithmetic" && parameters.get().starts_with('"') {
             return self.load(parameters);
         }
-        let entry = self.find(&name).ok_or_else(|| Error::Unregistered { what: "tank", name: name.clone() });
-        entry.and_then(|entry| (entry.load)(parameters)).map_err(|cause| (name, cause))
+        self.load_named(&name, parameters).map_err(|cause| (name, cause))
+    }
+
+    fn load_named(&self, name: &str, parameters: &RawValue) -> Result<AnyTank> {
+        let entry = self.find(name).ok_or_else(|| Error::Unregistered { what: "tank", name: name.into() })?;
+        let mut tank = (entry.load)(parameters)?;
+        self.text.supply(&mut tank).map(|()| tank)
     }
 }

@@ -72,10 +72,11 @@ tanks! {
     #[enum_dispatch(Tank)] Custom;
     plain:
         Arithmetic, Calendar, Compare, DoNothing, EffectiveLength, Exponential, Flatten, IsIn, IsMissing, LogicalNot,
-        MakeFinite, PackWithRowMap, PhaseDecomp, Remove, Replace, Shape, Twin;
+        MakeFinite, Normalize, PackWithRowMap, PhaseDecomp, Remove, Replace, Shape, Twin;
     with parameters:
-        BroadcastTo, Bucketize, Cast, CatToIndex, Clip, CloneMany, Concatenate, DatetimeToNum, DecimalToFloat,
-        Difference, DimSize, GetItem, IterDict, IterList, Linear, MergeEqual, MultiCatToIndex, MultiIsIn, OneHot,
-        Pack, Pad, ParseDatetime, ParseNumber, Partition, PartitionByIndex, PrintVal, Quantile, RandomChoice, RandomReplace,
-        Reduce, Reshape, RollAxis, Sort, Split, Take, Tile, Transpose, TubeList;
+        BertRandomInsert, BroadcastTo, Bucketize, Cast, CatToIndex, Clip, CloneMany, Concatenate, DatetimeToNum,
+        DecimalToFloat, Difference, DimSize, FlatTokenize, GetItem, IterDict, IterList, Lemmatize, Linear,
+        MergeEqual, MultiCatToIndex, MultiIsIn, MultiTokenize, OneHot, Pack, Pad, ParseDatetime, ParseNumber,
+        Partition, PartitionByIndex, PrintVal, Quantile, RandomChoice, RandomReplace, Reduce, ReplaceSubstring,
+        Reshape, RollAxis, Sort, Split, Take, Tile, Tokenize, Transpose, TubeList;
 }

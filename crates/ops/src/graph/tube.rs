@@ -88,6 +88,26 @@ impl<'g> Tube<'g> {
     pub fn replace(self, mask: impl Into<Input<'g>>, with: impl Into<Input<'g>>) -> Self {
         self.builder.add(Replace, [self.into(), mask.into(), with.into()])
     }
+
+    /// Adds a [`FlatTokenize`], and gives the tokens and their ids.
+    pub fn flat_tokenize(
+        self,
+        ids: impl Into<Input<'g>>,
+        tokenizer: AnyTokenizer,
+        detokenizer: &str,
+    ) -> [Self; 2] {
+        self.builder.add_many(FlatTokenize::new(tokenizer, detokenizer), [self.into(), ids.into()])
+    }
+
+    /// Adds a [`BertRandomInsert`], and gives `target`, `segment_ids` and `is_random_next`.
+    pub fn bert_random_insert(
+        self,
+        ends: impl Into<Input<'g>>,
+        num_tries: usize,
+        random_seed: impl Into<Input<'g>>,
+    ) -> [Self; 3] {
+        self.builder.add_many(BertRandomInsert { num_tries }, [self.into(), ends.into(), random_seed.into()])
+    }
 }
 
 macro_rules! shorthands {
@@ -128,6 +148,13 @@ shorthands! {
     take(indices: impl Into<Input<'g>>, axis: isize) with Take: Take { axis }, indices;
     cat_to_index(categories: NDArray) then CatToIndex: CatToIndex::new(categories);
     one_hot(depth: usize) then OneHot: OneHot::new(depth);
+    lower_case() then Normalize: Normalize::LowerCase;
+    half_width() then Normalize: Normalize::HalfWidth;
+    lemmatize(lemmatizer: Lemmatizer) then Lemmatize: Lemmatize { lemmatizer };
+    replace_substring(old: &str, new: &str) then ReplaceSubstring: ReplaceSubstring::new(old, new);
+    tokenize(tokenizer: AnyTokenizer, detokenizer: &str, max_len: usize) then Tokenize:
+        Tokenize::new(tokenizer, detokenizer, max_len);
+    multi_tokenize(selector: impl Into<Input<'g>>, tank: MultiTokenize) with MultiTokenize: tank, selector;
 }
 
 macro_rules! operators {

@@ -1,6 +1,7 @@
 //! The built-in tanks. Each one's documentation says what it keeps for the way back.
 
 mod arithmetic;
+mod bert_random_insert;
 mod bucketize;
 mod calendar;
 mod cast;
@@ -36,8 +37,10 @@ mod reshape;
 mod sort;
 mod split;
 mod take;
+mod text;
 
 pub use arithmetic::Arithmetic;
+pub use bert_random_insert::BertRandomInsert;
 pub use bucketize::Bucketize;
 pub use calendar::Calendar;
 pub use cast::Cast;
@@ -75,6 +78,11 @@ use smallvec::SmallVec;
 pub use sort::Sort;
 pub use split::{Cuts, Split};
 pub use take::Take;
+pub(crate) use text::Functions;
+pub use text::{
+    AnyTokenizer, FlatTokenize, Lemmatize, Lemmatizer, MultiTokenize, Normalize, Registered,
+    ReplaceSubstring, Snowball, Tokenize,
+};
 
 use crate::{Error, MAX_PORTS, Result, Type};
 
@@ -121,6 +129,20 @@ fn require_scalar(input: &Type, slot: &str, dtype: DType) -> Result<()> {
     } else {
         Err(Error::slot(slot, "a scalar", input))
     }
+}
+
+/// The extents of the strings in a slot.
+fn require_strings<'a>(input: &'a Type, slot: &str) -> Result<&'a [crate::Extent]> {
+    Ok(input.require(slot, "strings", |dtype| dtype == DType::Str)?.1)
+}
+
+/// Counts in the narrowest unsigned type that holds them all.
+fn narrowed(counts: NDArray) -> Result<NDArray> {
+    let counts = counts.cast(DType::U64)?;
+    let bits = pourback_core::simd::fold(&counts.values::<u64>()?, 0, |bits, count| bits | count);
+    let narrow =
+        [DType::U8, DType::U16, DType::U32].into_iter().find(|dtype| bits >> (8 * dtype.width()) == 0);
+    Ok(counts.cast(narrow.unwrap_or(DType::U64))?)
 }
 
 /// `rows` rows of shape `row` that are all `fill`, as a view.

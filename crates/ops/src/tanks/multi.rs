@@ -2,7 +2,7 @@ use documented::{Documented, DocumentedFieldsOpt};
 use pourback_core::{Backend, DType, Mask, NDArray, Order, simd};
 use serde::{Deserialize, Serialize};
 
-use super::{CatToIndex, IsIn, zero};
+use super::{CatToIndex, IsIn, as_rows, filler, joined, zero};
 use crate::error::ensure;
 use crate::kernels::lookup::{ABSENT, Lookup};
 use crate::value::arrays;
@@ -12,7 +12,7 @@ use crate::{
 };
 
 /// Checks that `selector` has the shape of the data, and that there is a choice for each of its `keys`.
-fn check_selector(data: &Type, selector: &Type, keys: &NDArray, choices: usize) -> Result<()> {
+pub(super) fn check_selector(data: &Type, selector: &Type, keys: &NDArray, choices: usize) -> Result<()> {
     ensure(keys.shape() == [choices], "there must be a vector of keys, with one choice for each")?;
     ensure(!Lookup::new(keys, 0)?.has_repeats, "the keys are not distinct")?;
     let (_, shape) =
@@ -26,30 +26,33 @@ fn check_selector(data: &Type, selector: &Type, keys: &NDArray, choices: usize) 
     }
 }
 
-/// Applies `work` to the elements that each key selects, as a vector, and puts the results in their places.
-fn by_selector(
+/// Applies `work` to the rows that each key selects, and puts the results in their places.
+///
+/// The selector covers the leading axes of the data, which `work` gets as one. It gives rows of `dtype` and
+/// shape `row`.
+pub(super) fn by_selector(
     data: &NDArray,
     selector: &NDArray,
     keys: &NDArray,
-    dtype: DType,
+    (dtype, row): (DType, &[usize]),
     backend: &dyn Backend,
     mut work: impl FnMut(usize, NDArray) -> Result<NDArray>,
 ) -> Result<NDArray> {
-    Error::check_count("selectors", data.len(), selector.len())?;
-    let choices = Lookup::new(keys, data.len())?.find(selector, backend, |place| place as i32)?;
+    ensure(data.shape().starts_with(selector.shape()), "the selector must have the shape of the data")?;
+    let choices = Lookup::new(keys, selector.len())?.find(selector, backend, |place| place as i32)?;
     if simd::fold(&choices, 0, |all, choice| all | choice) < 0 {
-        let row = choices.iter().position(|&choice| choice == ABSENT as i32).unwrap_or(0);
-        return Err(Error::slot("selector", format!("one of {keys}"), selector.take(row as i64, None)?));
+        let at = choices.iter().position(|&choice| choice == ABSENT as i32).unwrap_or(0);
+        return Err(Error::slot("selector", format!("one of {keys}"), selector.take(at as i64, None)?));
     }
-    let (flat, mut results) =
-        (data.to_order_on(Order::C, backend)?.flatten()?, zero(dtype)?.broadcast_to(&[data.len()])?);
+    let flat = as_rows(&data.to_order_on(Order::C, backend)?, selector.rank())?;
+    let mut results = filler(&zero(dtype)?, dtype, selector.len(), row)?;
     for key in 0..keys.len() {
         let rows = Mask::from(&simd::map(&choices, move |choice| choice == key as i32)[..]);
         if rows.count() > 0 {
             results = rows.overwrite(&work(key, rows.select(&flat, backend)?)?, &results, backend)?;
         }
     }
-    Ok(results.reshape(data.shape())?)
+    Ok(results.reshape(&joined(selector.shape(), row))?)
 }
 
 /// `isin`, against the set that `selector` chooses for each element. An unknown key is an error.
@@ -86,21 +89,21 @@ impl Tank for MultiIsIn {
     }
 
     fn forward(&self, forth: Forth<'_>) -> Result<Values> {
-        let (a, selector) = same_shape(&forth)?;
+        let (a, selector) = (forth.input(0)?, forth.input(1)?);
         let is_in = |key: usize, values| IsIn::apply(&values, &self.bs[key], forth.backend);
-        arrays([by_selector(a, selector, &self.keys, DType::Bool, forth.backend, is_in)?])
+        arrays([by_selector(a, selector, &self.keys, (DType::Bool, &[]), forth.backend, is_in)?])
     }
 }
 
-fn same_shape<'a>(forth: &Forth<'a>) -> Result<(&'a NDArray, &'a NDArray)> {
-    let (data, selector) = (forth.input(0)?, forth.input(1)?);
-    ensure(data.shape() == selector.shape(), "the selector must have the shape of the data")?;
-    Ok((data, selector))
+/// The extents of the data beyond the axes of the selector.
+fn beyond<'a>(data: &'a NDArray, selector: &NDArray) -> &'a [usize] {
+    data.shape().get(selector.rank()..).unwrap_or_default()
 }
 
 /// `cat_to_index`, with the map that `selector` chooses for each element. An unknown key is an error.
 ///
-/// The selector passes through, and what each map keeps is kept.
+/// The selector may cover just the leading axes, and then chooses for whole rows. It passes through, and
+/// what each map keeps is kept.
 #[derive(Debug, Clone, Serialize, Deserialize, Documented, DocumentedFieldsOpt)]
 #[serde(deny_unknown_fields)]
 pub struct MultiCatToIndex {
@@ -120,10 +123,12 @@ impl Tank for MultiCatToIndex {
     }
 
     fn infer(&self, inputs: &[&Type]) -> Result<Vec<Type>> {
-        inputs[0].require_rank("cats", 0)?;
+        let (dtype, shape) = inputs[0].require_rank("cats", 0)?;
+        let covered = inputs[1].require_rank("selector", 0)?.1.len();
         ensure(self.maps.iter().all(|map| map.index_dtype() == DType::I64), "each map must give i64")?;
         self.maps.iter().try_for_each(|map| map.infer(inputs).map(drop))?;
-        check_selector(inputs[0], inputs[1], &self.keys, self.maps.len())?;
+        let leading = Type::new(dtype, shape.iter().copied().take(covered));
+        check_selector(&leading, inputs[1], &self.keys, self.maps.len())?;
         Ok(vec![inputs[0].with_dtype(DType::I64)?])
     }
 
@@ -132,8 +137,9 @@ impl Tank for MultiCatToIndex {
     }
 
     fn forward(&self, forth: Forth<'_>) -> Result<Values> {
-        let ((cats, selector), mut each) = (same_shape(&forth)?, vec![Kept::new(); self.maps.len()]);
-        let target = by_selector(cats, selector, &self.keys, DType::I64, forth.backend, |key, cats| {
+        let (cats, selector) = (forth.input(0)?, forth.input(1)?);
+        let (result, mut each) = ((DType::I64, beyond(cats, selector)), vec![Kept::new(); self.maps.len()]);
+        let target = by_selector(cats, selector, &self.keys, result, forth.backend, |key, cats| {
             let (inputs, roles) = (&[&Value::from(cats)], &[Role::Restored]);
             self.maps[key]
                 .forward(Forth { inputs, roles, kept: &mut each[key], ..forth })?
@@ -150,13 +156,8 @@ impl Tank for MultiCatToIndex {
             let (outputs, kept) = (&[&Value::from(indices)], each.as_ref().map(|each| each[key]));
             self.maps[key].estimate(Back { outputs, kept, ..back })?.swap_remove(0).into_array()
         };
-        arrays([by_selector(
-            back.output(0)?,
-            back.passed(1)?,
-            &self.keys,
-            back.input_type(0)?.0,
-            back.backend,
-            cats,
-        )?])
+        let (indices, selector) = (back.output(0)?, back.passed(1)?);
+        let result = (back.input_type(0)?.0, beyond(indices, selector));
+        arrays([by_selector(indices, selector, &self.keys, result, back.backend, cats)?])
     }
 }

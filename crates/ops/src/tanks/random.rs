@@ -9,10 +9,10 @@ use crate::error::ensure;
 use crate::value::arrays;
 use crate::{Back, Error, Fidelity, Forth, Operand, Ports, Result, Role, Tank, Type, Values, WayBack};
 
-fn require_seed(seed: &Type) -> Result<()> {
+pub(super) fn require_seed(seed: &Type, slot: &str) -> Result<()> {
     match seed.array() {
         Ok((dtype, [])) if dtype.is_integer() => Ok(()),
-        _ => Err(Error::slot("seed", "one integer", seed)),
+        _ => Err(Error::slot(slot, "one integer", seed)),
     }
 }
 
@@ -43,7 +43,7 @@ impl Tank for RandomChoice {
     }
 
     fn infer(&self, inputs: &[&Type]) -> Result<Vec<Type>> {
-        require_seed(inputs[1])?;
+        require_seed(inputs[1], "seed")?;
         let sums_to_one =
             |p: &[f64]| p.iter().all(|&p| p >= 0.0) && (p.iter().sum::<f64>() - 1.0).abs() < 1e-6;
         ensure(
@@ -103,19 +103,19 @@ pub struct RandomReplace {
     pub max_replace: Option<usize>,
 }
 
-/// A hash of an array's shape and of cells from all over it.
-fn fingerprint(a: &NDArray, seed: u64) -> Result<u64> {
+/// Draws that depend on the seed, on an array's size and on cells from all over it.
+pub(super) fn draws_for(a: &NDArray, seed: &NDArray) -> Result<Draws> {
     const CELLS: usize = 1 << 12;
     let sample = match a.len() / CELLS {
         0 => a.clone(),
         step => a.clone().flatten()?.slice(pourback_core::s![..;step as isize | 1])?,
     };
-    let mut hasher = twox_hash::XxHash64::with_seed(seed ^ a.len() as u64);
+    let mut hasher = twox_hash::XxHash64::with_seed(seed_of(seed)? ^ a.len() as u64);
     match a.dtype() {
         DType::Str => sample.strings()?.iter().for_each(|cell| hasher.write(cell.as_bytes())),
         _ => hasher.write(&sample.to_bytes()?),
     }
-    Ok(hasher.finish())
+    Ok(Draws::new(hasher.finish()))
 }
 
 impl Tank for RandomReplace {
@@ -135,7 +135,7 @@ impl Tank for RandomReplace {
         let (dtype, shape) = inputs[0].require_rank("a", 1)?;
         require_scalar(inputs[1], "replace_with", dtype)?;
         require_like(inputs[2], "do_not_replace_vals", dtype)?;
-        require_seed(inputs[3])?;
+        require_seed(inputs[3], "seed")?;
         ensure((0.0..=1.0).contains(&self.prob), "prob must be from 0 to 1")?;
         let (outer, width) = shape.split_at(shape.len() - 1);
         let labels = Type::new(dtype, joined(outer, &[self.max_replace.or(width[0])]));
@@ -149,8 +149,7 @@ impl Tank for RandomReplace {
     fn forward(&self, forth: Forth<'_>) -> Result<Values> {
         let (a, backend, prob) = (forth.dense(0)?, forth.backend, self.prob);
         let (&width, outer) = a.shape().split_last().ok_or(Error::NotGiven)?;
-        let (most, draws) =
-            (self.max_replace.unwrap_or(width), Draws::new(fingerprint(&a, seed_of(forth.input(3)?)?)?));
+        let (most, draws) = (self.max_replace.unwrap_or(width), draws_for(&a, forth.input(3)?)?);
         let protected = IsIn::apply(&a, forth.input(2)?, backend)?;
         let protected = protected.values::<bool>()?;
         let shape = joined(outer, &[most]);

@@ -10,6 +10,7 @@ mod random_graphs;
 mod residuals;
 mod saving;
 mod tanks;
+mod text_tanks;
 mod transforms;
 
 use pourback_core::{NDArray, Number};
