@@ -28,6 +28,8 @@ mod norm;
 mod num;
 #[cfg(feature = "nalgebra")]
 mod pca;
+mod text;
+mod words;
 
 use pourback_core::NDArray;
 
@@ -39,6 +41,8 @@ pub use self::norm::Norm;
 pub use self::num::Num;
 #[cfg(feature = "nalgebra")]
 pub use self::pca::Pca;
+pub use self::text::{MultilingualText, Text};
+pub use self::words::{WordForm, Words};
 use crate::tanks::{Concatenate, Cuts, IterDict, IterList, Split};
 use crate::{Error, Graph, GraphBuilder, Result, Tube, Type, Value};
 

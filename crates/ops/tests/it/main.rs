@@ -11,6 +11,7 @@ mod residuals;
 mod saving;
 mod tanks;
 mod text_tanks;
+mod text_transforms;
 mod transforms;
 
 use pourback_core::{NDArray, Number};

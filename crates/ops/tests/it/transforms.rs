@@ -5,12 +5,12 @@ use pourback_ops::{Result, Value};
 
 use crate::{array, assert_close, floats, normal, round_trip, strs};
 
-fn fit<T: Transform>(mut transform: T, batches: &[impl Into<Value> + Clone]) -> T {
+pub fn fit<T: Transform>(mut transform: T, batches: &[impl Into<Value> + Clone]) -> T {
     batches.iter().for_each(|batch| transform.update(&batch.clone().into()).unwrap());
     transform
 }
 
-fn fitted(transform: &impl Transform, name: &str) -> NDArray {
+pub fn fitted(transform: &impl Transform, name: &str) -> NDArray {
     transform.fitted().unwrap().into_iter().find(|(own, _)| own == name).unwrap().1
 }
 
