@@ -1,6 +1,7 @@
 //! Runs files of test vectors, whose form `xtask/vectors/README.md` describes.
 
 mod tanks;
+mod text;
 mod transforms;
 mod values;
 
@@ -77,6 +78,7 @@ fn check(op: &str, case: &Case) -> Result<()> {
     match (Registry::builtin().find(op), transforms::of(op, case)?) {
         (Some(entry), _) => tanks::check(entry, case),
         (_, Some(transform)) => transforms::check(transform, case),
+        _ if op == "diff_string" => text::check_diff(case),
         _ => bail!("unknown operation {op:?}"),
     }
 }
@@ -85,7 +87,7 @@ fn check(op: &str, case: &Case) -> Result<()> {
 fn round_trip(graph: &Graph, inputs: Vec<Value>) -> Result<Poured> {
     let poured = graph.pour(&inputs[..])?;
     let back =
-        Graph::from_json(&graph.to_json()?, Registry::builtin())?.pump(&poured.taps, &poured.residual)?;
+        Graph::from_json(&graph.to_json()?, &text::registry()?)?.pump(&poured.taps, &poured.residual)?;
     ensure!(back == inputs, "pump gave {back:?}");
     Ok(poured)
 }

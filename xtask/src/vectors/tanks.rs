@@ -8,12 +8,12 @@ use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
 use super::values::{array, dtype, entries, instant, nested, unit, value};
-use super::{Case, Fields, compare, round_trip};
+use super::{Case, Fields, compare, round_trip, text};
 
 pub fn check(entry: &Entry, case: &Case) -> Result<()> {
     let mut inputs = case.inputs.clone();
     let main = ["a", "cats", "values"].iter().find_map(|slot| dtype(&inputs.get(*slot)?["dtype"]).ok());
-    let tank = entry.tank(&parameters(entry, &mut inputs, main)?)?;
+    let tank = text::registry()?.tank(&entry.name, &parameters(entry, &mut inputs, main)?)?;
     let ports = tank.ports();
     let input = |slot: &str| match (slot, inputs.remove(slot)) {
         ("seed", None) => Ok(NDArray::scalar(0i64).into()),
@@ -67,6 +67,27 @@ fn parameters(entry: &Entry, inputs: &mut Fields, main: Option<DType>) -> Result
             let (keys, sets) = entries(&take("bs")?)?;
             let sets = sets.iter().map(|set| array(set, main)).collect::<Result<Vec<_>>>()?;
             json!({ "keys": array(&keys.into(), selector)?, "bs": sets })
+        }
+        "lemmatize" => json!({ "lemmatizer": { "custom": text::function(&take("lemmatizer")?)? } }),
+        "tokenize" | "flat_tokenize" => {
+            let (tokenizer, detokenizer) =
+                (text::tokenizer(&take("tokenizer")?)?, text::detokenizer(&take("detokenizer")?)?);
+            let mut parameters = json!({ "tokenizer": tokenizer, "detokenizer": detokenizer });
+            if let Ok(max_len) = take("max_len") {
+                parameters["max_len"] = max_len;
+            }
+            parameters
+        }
+        "multi_tokenize" => {
+            let ((keys, tokenizers), (same_keys, detokenizers)) =
+                (entries(&take("tokenizers")?)?, entries(&take("detokenizers")?)?);
+            ensure!(keys == same_keys, "the tokenizers and the detokenizers have other keys");
+            json!({
+                "keys": array(&keys.into(), selector)?,
+                "tokenizers": tokenizers.iter().map(text::tokenizer).collect::<Result<Vec<_>>>()?,
+                "detokenizers": detokenizers.iter().map(text::detokenizer).collect::<Result<Vec<_>>>()?,
+                "max_len": take("max_len")?,
+            })
         }
         _ => {
             entry.parameters.iter().filter_map(|&(name, _)| Some((name, nested(&take(name).ok()?)))).collect()

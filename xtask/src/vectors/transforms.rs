@@ -2,12 +2,12 @@
 
 use anyhow::{Context, Result, bail};
 use pourback_core::{DType, NDArray};
-use pourback_ops::transforms::{Cat, Clock, DateTime, Fourier, Norm, Num, Transform};
+use pourback_ops::transforms::{Cat, Clock, DateTime, Fourier, Norm, Num, Text, Transform, WordForm, Words};
 use pourback_ops::{GraphBuilder, Value};
-use serde_json::Value as Json;
+use serde_json::{Value as Json, json};
 
 use super::values::{array, dtype, instant, unit, value};
-use super::{Case, compare, round_trip};
+use super::{Case, compare, round_trip, text};
 
 /// The transform that `op` names, if it names one.
 pub fn of(op: &str, case: &Case) -> Result<Option<Box<dyn Transform>>> {
@@ -48,12 +48,29 @@ pub fn of(op: &str, case: &Case) -> Result<Option<Box<dyn Transform>>> {
                     .with_top(top as usize),
             )
         }
+        "string_transform" => {
+            let words = match option("index_to_word") {
+                Some(words) => Words::given(array(words, Some(DType::Str))?),
+                None => Words::commonest(count(required("max_vocab_size")?)? as usize),
+            };
+            let words = words.split_by(
+                option("word_tokenizer").map_or(Ok(Default::default()), text::tokenizer)?,
+                option("word_detokenizer").map_or(Ok(" "), text::detokenizer)?,
+            );
+            let is_on = |name| option(name).is_some_and(|flag| *flag == true);
+            let form = WordForm {
+                lower_case: is_on("lower_case"),
+                half_width: is_on("half_width"),
+                lemmatizer: None,
+            };
+            Box::new(Text::new(op, count(required("max_sent_len")?)? as usize, words).normalised(form))
+        }
         _ => return Ok(None),
     }))
 }
 
 pub fn check(mut transform: Box<dyn Transform>, case: &Case) -> Result<()> {
-    let fills = transform.name() != "cat_transform";
+    let fills = !matches!(transform.name(), "cat_transform" | "string_transform");
     transform.update(&batch(&case.fit, |array| if fills { filled(array) } else { Ok(array) })?)?;
     let fitted = transform.fitted()?;
     for (name, wanted) in &case.fitted {
@@ -61,6 +78,13 @@ pub fn check(mut transform: Box<dyn Transform>, case: &Case) -> Result<()> {
             .iter()
             .find(|(own, _)| own == name)
             .with_context(|| format!("nothing fitted is {name:?}"))?;
+        // A vocabulary is written as a bare list.
+        let wanted = &match wanted.as_array() {
+            Some(words) if got.dtype() == DType::Str => {
+                json!({ "dtype": "str", "shape": [words.len()], "data": words })
+            }
+            _ => wanted.clone(),
+        };
         compare(name, &got.into(), wanted, matches!(&**name, "mean" | "std" | "X_k_re" | "X_k_im"))?;
     }
     let poured = round_trip(
