@@ -75,16 +75,14 @@ fn each_changed_file_of_a_run_is_refused_by_name() -> Result<()> {
     Ok(())
 }
 
-/// A folder that was written once, and that every later release must pump.
+/// Folders that were written once, and that every later release must pump.
 #[test]
-fn a_stored_run_comes_back() -> Result<()> {
-    let stored = crate::fixture("stored/v1");
-    RunFolder::open(&stored.join("run"))?.verify(
-        Some(&stored.join("run.npz")),
-        Tanks::builtin(),
-        &Registry::default(),
-        &Serial,
-    )
+fn stored_runs_come_back() -> Result<()> {
+    ["run", "text"].into_iter().try_for_each(|name| {
+        let folder = crate::fixture("stored/v1").join(name);
+        let input = folder.with_extension("npz");
+        RunFolder::open(&folder)?.verify(Some(&input), Tanks::builtin(), &Registry::default(), &Serial)
+    })
 }
 
 fn features() -> Result<Graph> {
