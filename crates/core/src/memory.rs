@@ -269,7 +269,7 @@ impl<T: Copy> Slots<'_, T> {
     not(target_arch = "x86_64"),
     expect(unused_variables, reason = "stable Rust has no prefetch there")
 )]
-pub(crate) fn prefetch(address: *const u8) {
+pub fn prefetch(address: *const u8) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: every x86-64 has this instruction, which cannot fault. It takes a quarter off taking rows.
     unsafe {

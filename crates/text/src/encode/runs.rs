@@ -12,10 +12,12 @@ use crate::Cuts;
 const CHUNK: usize = 64;
 
 /// About how many runs are found at once.
-const BATCH: usize = 512;
+const BATCH: usize = 256;
+
+pub(super) const MOST_RUNS: usize = BATCH + CHUNK;
 
 /// Room for the bounds of a batch of runs.
-pub(super) type Bounds = [u32; BATCH + CHUNK + 1];
+pub(super) type Bounds = [u32; MOST_RUNS + 1];
 
 pub(super) struct Runs<'a> {
     text: Text<'a>,

@@ -2,8 +2,8 @@
 
 use pourback_core::{Span, simd};
 
-use super::cache::{Cache, LONGEST_RUN};
-use super::runs::{Bounds, Runs};
+use super::cache::{Cache, Key, LONGEST_RUN};
+use super::runs::{Bounds, MOST_RUNS, Runs};
 use super::{Encoded, Encoder, Text, Want};
 use crate::error::ensure;
 use crate::residual::{Marked, Speller};
@@ -17,13 +17,20 @@ const KEPT_TOKENS: usize = 1 << 19;
 pub(super) struct Scratch {
     cache: Cache,
     bounds: Box<Bounds>,
+    keys: Box<[Key; MOST_RUNS]>,
     marked: Vec<Marked>,
     tokens: Vec<Token>,
 }
 
 impl Default for Scratch {
     fn default() -> Self {
-        Self { cache: Cache::default(), bounds: Box::new([0; _]), marked: Vec::new(), tokens: Vec::new() }
+        Self {
+            cache: Cache::default(),
+            bounds: Box::new([0; _]),
+            keys: Box::new([Key::default(); _]),
+            marked: Vec::new(),
+            tokens: Vec::new(),
+        }
     }
 }
 
@@ -47,7 +54,7 @@ impl Scratch {
         want: Want,
         encoder: &Encoder,
     ) -> Result<Encoded> {
-        let Self { cache, bounds, marked, tokens } = self;
+        let Self { cache, bounds, keys, marked, tokens } = self;
         let (vocabulary, cuts) = (encoder.vocabulary(), encoder.tokenizer.cuts());
         let specials = vocabulary.specials();
         let (before, after) =
@@ -59,17 +66,16 @@ impl Scratch {
             ensure(text.len <= i32::MAX as usize, "a text must be shorter than 2 GiB")?;
             draft.push_specials(before);
             let (first, mut runs) = (draft.encoded.offsets.len(), Runs::new(text, cuts));
-            while let Some(mut bounds) = runs.next_batch(bounds) {
-                while let &[start, end, ..] = draft.copy_known(cache, text, &mut bounds) {
-                    let run = Span { start, end };
-                    draft.push_run(
-                        text,
-                        run,
-                        (cuts != Cuts::Nowhere).then_some(&mut *cache),
-                        tokens,
-                        encoder,
-                    )?;
-                    bounds = &bounds[1..];
+            while let Some(bounds) = runs.next_batch(bounds) {
+                let (keys, mut done) = (&mut keys[..bounds.len() - 1], 0);
+                cache.prepare(text.padded.as_bytes(), bounds, keys);
+                loop {
+                    done += draft.copy_known(cache, &keys[done..], &bounds[done..]);
+                    let Some(key) = keys.get(done) else { break };
+                    let run = Span { start: bounds[done], end: bounds[done + 1] };
+                    let is_cached = cuts != Cuts::Nowhere && run.len() <= LONGEST_RUN;
+                    draft.push_run(text, run, is_cached.then_some((&mut *cache, key)), tokens, encoder)?;
+                    done += 1;
                 }
             }
             if want.offsets {
@@ -123,16 +129,33 @@ impl Draft<'_> {
         }
     }
 
-    /// Takes the runs that need no more than a copy off the start of `bounds`, and gives what is left.
+    /// Appends the tokens of runs for as long as they need no more than a copy, and gives the number of runs.
     #[inline(always)]
-    fn copy_known<'b>(&mut self, cache: &Cache, text: Text<'_>, bounds: &mut &'b [u32]) -> &'b [u32] {
-        if !self.want.offsets && self.is_up_to(bounds[0]) {
-            let (needs_marks, room) = (self.want.residual, self.room(4 * bounds.len()));
-            let (runs, tokens) = cache.copy_known(text.padded.as_bytes(), bounds, needs_marks, room);
-            *bounds = &bounds[runs..];
-            (self.len, self.speller.covered) = (self.len + tokens, bounds[0] as usize);
+    fn copy_known(&mut self, cache: &Cache, keys: &[Key], bounds: &[u32]) -> usize {
+        if !self.is_up_to(bounds[0]) {
+            return 0;
         }
-        bounds
+        let needs_marks = self.want.residual;
+        let (runs, tokens) = match self.want.offsets {
+            true => self.copy_with_offsets(cache, keys, bounds),
+            false => cache.copy_known(keys, needs_marks, self.room(4 * keys.len())),
+        };
+        (self.len, self.speller.covered) = (self.len + tokens, bounds[runs] as usize);
+        runs
+    }
+
+    #[inline(never)]
+    fn copy_with_offsets(&mut self, cache: &Cache, keys: &[Key], bounds: &[u32]) -> (usize, usize) {
+        self.room(keys.len());
+        let mut count = 0;
+        for ((key, &run), out) in keys.iter().zip(bounds).zip(&mut self.marked[self.len..]) {
+            let Some((marked, span)) = cache.only_token(key, self.want.residual) else { break };
+            (*out, count) = (marked, count + 1);
+            self.encoded.offsets.push(span.map(|offset| run + offset));
+        }
+        self.encoded.word_ids.extend(self.words as i32..self.words as i32 + count as i32);
+        self.words += count as u32;
+        (count, count)
     }
 
     /// Whether the cached marks of a run at `start` hold here: no text before it is still to be accounted for.
@@ -146,20 +169,20 @@ impl Draft<'_> {
         &mut self,
         text: Text<'_>,
         run: Span,
-        cache: Option<&mut Cache>,
+        mut cache: Option<(&mut Cache, &Key)>,
         tokens: &mut Vec<Token>,
         encoder: &Encoder,
     ) -> Result<()> {
-        let (bytes, mut cache) = (text.padded.as_bytes(), cache.filter(|_| run.len() <= LONGEST_RUN));
-        let mut entry = cache.as_ref().and_then(|cache| cache.get(bytes, run));
+        let bytes = &text.padded.as_bytes()[run.range()];
+        let mut entry = cache.as_ref().and_then(|(cache, key)| cache.get(key, bytes));
         if entry.is_none() {
             tokens.clear();
             encoder.tokenizer.tokenize(&text.padded[run.range()], tokens)?;
-            if let Some(cache) = &mut cache {
-                entry = cache.insert(bytes, run, tokens, self.vocabulary)?;
+            if let Some((cache, key)) = &mut cache {
+                entry = cache.insert(key, bytes, tokens, self.vocabulary)?;
             }
         }
-        let Some((cache, entry)) = cache.zip(entry) else {
+        let Some(((cache, _), entry)) = cache.zip(entry) else {
             return self.push_tokens(tokens.iter().copied(), text, run);
         };
         let cached = cache.tokens(entry);

@@ -1,6 +1,6 @@
 //! Finds the longest piece that a word starts with.
 
-use std::hash::BuildHasher;
+use std::hash::{BuildHasher, Hasher};
 
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
@@ -40,7 +40,7 @@ impl Pieces {
         for (id, piece) in own() {
             let is_same = |&other: &u32| text_of(other, vocabulary) == piece.text;
             // Of two lines of a `vocab.txt` that are the same, the later counts.
-            ids.entry(hasher.hash_one(piece.text), is_same, |&id| hasher.hash_one(text_of(id, vocabulary)))
+            ids.entry(hash(piece.text, &hasher), is_same, |&id| hash(text_of(id, vocabulary), &hasher))
                 .insert(id);
             if let Some(start) = piece.text.first_chunk() {
                 lengths[group_of(start)] |= length_bit(piece.text.len());
@@ -55,18 +55,29 @@ impl Pieces {
     pub fn longest_prefix(&self, word: &[u8], vocabulary: &Vocabulary) -> Option<(u32, usize)> {
         const SHORT: u64 = 0b110;
         let lengths = SHORT | word.first_chunk().map_or(0, |start| self.lengths[group_of(start)]);
-        (1..=word.len().min(self.longest)).rev().filter(|&len| lengths & length_bit(len) != 0).find_map(
-            |len| {
-                let prefix = &word[..len];
-                let id =
-                    self.ids.find(self.hasher.hash_one(prefix), |&id| text_of(id, vocabulary) == prefix)?;
-                Some((*id, len))
-            },
-        )
+        let mut len = word.len().min(self.longest);
+        loop {
+            // On to the longest that some piece of the group has.
+            let left = lengths & (length_bit(len) | (length_bit(len) - 1));
+            len -= len.min(63) - left.checked_ilog2()? as usize;
+            let prefix = &word[..len];
+            if let Some(&id) = self.ids.find(hash(prefix, &self.hasher), |&id| text_of(id, vocabulary) == prefix) {
+                return Some((id, len));
+            }
+            len -= 1;
+        }
     }
 }
 
 #[inline(always)]
 fn text_of(id: u32, vocabulary: &Vocabulary) -> &[u8] {
     vocabulary.piece(id).map_or(&[], |piece| piece.text)
+}
+
+/// Without the length that `Hash` puts before a slice.
+#[inline(always)]
+fn hash(text: &[u8], hasher: &RandomState) -> u64 {
+    let mut hasher = hasher.build_hasher();
+    hasher.write(text);
+    hasher.finish()
 }
