@@ -1,10 +1,11 @@
 //! What ids stand for: all that the way back needs of a tokenizer.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
+use pourback_core::Span;
 use serde::{Deserialize, Serialize};
 
-use crate::residual::{self, Capitals, Slot};
+use crate::residual::{self, Capitals};
 use crate::{Error, Result};
 
 /// How the name of a token shows its text, and whether a space comes before it.
@@ -134,19 +135,46 @@ pub struct Vocabulary(Arc<Tokens>);
 struct Tokens {
     conventions: Conventions,
     names: String,
-    texts: Vec<u8>,
-    /// One more than there are tokens, so that each ends where the next starts.
-    entries: Vec<Entry>,
-    slots: OnceLock<Vec<Slot>>,
+    /// Where each name starts, and where the last ends.
+    name_bounds: Vec<u32>,
+    slots: Vec<Slot>,
+    /// The texts that are too long for their slots.
+    long_texts: Vec<u8>,
 }
 
-#[derive(Debug, Clone, Copy, Default)]
-struct Entry {
-    name: u32,
-    text: u32,
-    class: u8,
-    is_spaced: bool,
-    is_special: bool,
+/// A [`Piece`] that one access fetches, and that can be copied without a look at its length.
+#[derive(Debug, Clone, Copy, Default, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C, align(16))]
+pub(crate) struct Slot {
+    /// The text, or where among the long ones it starts and ends.
+    pub text: [u8; 13],
+    pub len: u8,
+    pub class: u8,
+    pub flags: u8,
+}
+
+impl Slot {
+    /// The same bit as in a mark.
+    const SPACED: u8 = residual::SPACE;
+    /// These two are beyond those of any mark.
+    const SPECIAL: u8 = 1 << 6;
+    const LONG: u8 = 1 << 7;
+
+    fn new(written: &[u8], long_texts: &mut Vec<u8>) -> Self {
+        let text = written.strip_prefix(b" ").unwrap_or(written);
+        let flags = if text.len() < written.len() { Self::SPACED } else { 0 };
+        let mut slot =
+            Self { len: text.len() as u8, class: residual::class_of(text), flags, ..Self::default() };
+        if let Some(room) = slot.text.get_mut(..text.len()) {
+            room.copy_from_slice(text);
+        } else {
+            let span = Span::new(long_texts.len()..long_texts.len() + text.len());
+            slot.text[..size_of::<Span>()].copy_from_slice(bytemuck::bytes_of(&span));
+            slot.flags |= Self::LONG;
+            long_texts.extend_from_slice(text);
+        }
+        slot
+    }
 }
 
 /// What a token stands for.
@@ -182,39 +210,33 @@ impl Vocabulary {
         names: impl ExactSizeIterator<Item = &'a str>,
         conventions: Conventions,
     ) -> Result<Self> {
-        let (len, too_large) = (names.len(), || Error::BadTokenizer("its vocabulary is too large".into()));
-        let (mut all_names, mut texts, mut entries) =
-            (String::new(), Vec::new(), Vec::with_capacity(len + 1));
-        let mut written = Vec::new();
+        let (len, mut all_names, mut name_bounds) = (names.len(), String::new(), vec![0]);
+        let (mut slots, mut long_texts, mut written) = (Vec::with_capacity(len), Vec::new(), Vec::new());
         for name in names {
             written.clear();
             conventions.style.write(name, &mut written);
-            let text = written.strip_prefix(b" ").unwrap_or(&written);
-            entries.push(Entry {
-                name: all_names.len() as u32,
-                text: texts.len() as u32,
-                class: residual::class_of(text),
-                is_spaced: text.len() < written.len(),
-                is_special: false,
-            });
+            slots.push(Slot::new(&written, &mut long_texts));
             all_names.push_str(name);
-            texts.extend_from_slice(text);
+            name_bounds.push(all_names.len() as u32);
         }
-        let end =
-            u32::try_from(all_names.len()).ok().filter(|_| len <= Self::MAX_LEN).ok_or_else(too_large)?;
+        if len > Self::MAX_LEN || all_names.len() > i32::MAX as usize {
+            return Err(Error::BadTokenizer(format!(
+                "it has over {} tokens, or 2 GiB of them",
+                Self::MAX_LEN
+            )));
+        }
         let Specials { all, before, between, after, pad, mask, .. } = &conventions.specials;
         for &id in
             all.iter().chain(before).chain(between.iter().flatten()).chain(after).chain(pad).chain(mask)
         {
-            entries.get_mut(id as usize).ok_or(Error::NoSuchId { id: id.into(), len })?.is_special = true;
+            slots.get_mut(id as usize).ok_or(Error::NoSuchId { id: id.into(), len })?.flags |= Slot::SPECIAL;
         }
-        entries.push(Entry { name: end, text: texts.len() as u32, ..Entry::default() });
-        Ok(Self(Arc::new(Tokens { conventions, names: all_names, texts, entries, slots: OnceLock::new() })))
+        Ok(Self(Arc::new(Tokens { conventions, names: all_names, name_bounds, slots, long_texts })))
     }
 
     /// The number of tokens.
     pub fn len(&self) -> usize {
-        self.0.entries.len() - 1
+        self.0.slots.len()
     }
 
     /// Whether there are no tokens.
@@ -224,8 +246,8 @@ impl Vocabulary {
 
     /// The name of a token, such as `##ing`.
     pub fn name(&self, id: u32) -> Option<&str> {
-        let [entry, next] = self.0.entries.get(id as usize..)?.first_chunk()?;
-        Some(&self.0.names[entry.name as usize..next.name as usize])
+        let &[start, end] = self.0.name_bounds.get(id as usize..)?.first_chunk()?;
+        Some(&self.0.names[start as usize..end as usize])
     }
 
     /// Every name, in the order of the ids.
@@ -265,18 +287,20 @@ impl Vocabulary {
         Ok(String::from_utf8_lossy(&text).into_owned())
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn piece(&self, id: u32) -> Result<Piece<'_>> {
-        let Some([entry, next]) = self.0.entries.get(id as usize..).and_then(<[_]>::first_chunk) else {
+        let Some(slot) = self.0.slots.get(id as usize) else {
             return Err(Error::NoSuchId { id: id.into(), len: self.len() });
         };
-        let Entry { class, is_spaced, is_special, .. } = *entry;
-        Ok(Piece {
-            text: &self.0.texts[entry.text as usize..next.text as usize],
-            class,
-            is_spaced,
-            is_special,
-        })
+        let has = |flag: u8| slot.flags & flag != 0;
+        let text = match has(Slot::LONG) {
+            true => {
+                &self.0.long_texts
+                    [bytemuck::pod_read_unaligned::<Span>(&slot.text[..size_of::<Span>()]).range()]
+            }
+            false => &slot.text[..slot.len.into()],
+        };
+        Ok(Piece { text, class: slot.class, is_spaced: has(Slot::SPACED), is_special: has(Slot::SPECIAL) })
     }
 
     /// Every piece, in the order of the ids.
@@ -289,6 +313,6 @@ impl Vocabulary {
     }
 
     pub(crate) fn slots(&self) -> &[Slot] {
-        self.0.slots.get_or_init(|| self.pieces().map(Slot::new).collect())
+        &self.0.slots
     }
 }

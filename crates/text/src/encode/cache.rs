@@ -1,10 +1,17 @@
-//! The tokens of the runs that a thread has seen.
+//! The tokens of the runs that have been seen, shared by all threads.
+//!
+//! Nothing is changed once it is written. A thread reserves room, fills it, and then publishes the entry in a slot, so
+//! readers need no lock. With a cache for each thread, each would tokenize every word, and together they would
+//! overflow the processor's own caches.
 
 use std::hash::BuildHasher;
+use std::ops::Range;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize, fence};
 
 use bytemuck::{Pod, Zeroable};
 use foldhash::fast::RandomState;
-use pourback_core::{Span, memory};
+use pourback_core::{Span, memory, simd};
 
 use crate::residual::{Marked, Speller};
 use crate::{Result, Token, Vocabulary};
@@ -16,82 +23,115 @@ pub(super) const LONGEST_RUN: usize = u8::MAX as usize;
 /// The most tokens that an entry holds itself.
 const INLINE: usize = 3;
 
-/// A cache starts small, for those who encode one sentence, and is emptied when the largest is full.
-const FEWEST_SLOTS: usize = 1 << 9;
-const MOST_SLOTS: usize = 1 << 18;
-const MOST_TOKENS: usize = 1 << 19;
-const MOST_LONG_BYTES: usize = 2 << 20;
-
-/// What is known of a run. Half a cache line.
-#[derive(Debug, Clone, Copy, Pod, Zeroable)]
-#[repr(C, align(32))]
-pub(super) struct Entry {
-    /// The inverted bytes of a short run. UTF-8 has no 0xff, so the zeros after them give its length. A long run
-    /// has a zero byte, its length and its hash, and an empty slot only zeros.
-    key: [u64; 2],
-    /// The first tokens of a short run, or where the text of a long one is. They are copied with `about`.
-    /// After a token that is alone come its start and its end.
-    inline: [u32; INLINE],
-    /// The number of tokens in the low byte, then some flags, then where the tokens are.
-    about: u32,
-}
-
-const COUNT: u32 = 0xff;
-/// Its marks are not enough to give the run back.
-const IRREGULAR: u32 = 1 << 8;
-/// Its key is only a hash.
-const LONG: u32 = 1 << 9;
-const PLACE_SHIFT: u32 = 10;
-
-impl Entry {
-    pub fn is_regular(self) -> bool {
-        self.about & IRREGULAR == 0
-    }
-}
+/// Memory is touched only as it is used: at most 2 MB of slots, 8 MB of entries and 8 MB of details.
+const SLOTS: usize = 1 << 19;
+const ENTRIES: usize = 1 << 18;
+const DETAILS: usize = 1 << 20;
 
 /// What a run is looked up by.
 #[derive(Debug, Clone, Copy, Default)]
 pub(super) struct Key {
-    /// As in an [`Entry`].
+    /// The inverted bytes of a short run. UTF-8 has no 0xff, so the zeros after them give its length. A long run has a
+    /// zero byte, its length and its hash.
     bits: [u64; 2],
-    hash: usize,
+    /// The number of the entry in the first slot that its hash gives.
+    guess: u32,
+}
+
+/// What is known of a run, as four numbers in two words. The first three are its first tokens, or else its only
+/// token, with its start and its end. The last has the count of tokens, some flags, and where the details are.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Known([u64; 2]);
+
+const COUNT: u32 = 0xff;
+/// Its marks are not enough to give the run back.
+const IRREGULAR: u32 = 1 << 8;
+/// Its key is only a hash, so its details end with its text.
+const LONG: u32 = 1 << 9;
+const PLACE_SHIFT: u32 = 10;
+
+impl Known {
+    fn new([first, second, third]: [u32; INLINE], about: u32) -> Self {
+        Self([[first, second], [third, about]].map(|[low, high]| u64::from(high) << 32 | u64::from(low)))
+    }
+
+    #[inline(always)]
+    fn inline(self) -> [u32; INLINE] {
+        [self.0[0] as u32, (self.0[0] >> 32) as u32, self.0[1] as u32]
+    }
+
+    #[inline(always)]
+    fn about(self, bits: u32) -> usize {
+        ((self.0[1] >> 32) as u32 & bits) as usize
+    }
+
+    #[inline(always)]
+    pub fn is_regular(self) -> bool {
+        self.about(IRREGULAR) == 0
+    }
+
+    /// Where its tokens are among the details.
+    #[inline(always)]
+    fn details(self) -> Range<usize> {
+        let start = self.about(u32::MAX) >> PLACE_SHIFT;
+        start..start + self.about(COUNT)
+    }
+}
+
+/// The bits that give the number of tokens if a copy of them will do, and else a large number.
+#[inline(always)]
+fn count_to_copy(needs_marks: bool) -> u32 {
+    if needs_marks { COUNT | LONG | IRREGULAR } else { COUNT | LONG }
 }
 
 /// A token of a cached run.
-#[derive(Debug, Clone, Copy)]
-pub(super) struct Cached {
-    pub marked: Marked,
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Detail {
+    marked: Marked,
     start: u8,
     end: u8,
-    word: u8,
+    word: u16,
 }
 
-impl Cached {
+/// A key and what is known. Half a cache line.
+#[derive(Debug, Zeroable)]
+#[repr(C, align(32))]
+struct Entry([AtomicU64; 4]);
+
+impl Entry {
     #[inline(always)]
-    pub fn token(self) -> Token {
-        let span = Span { start: self.start.into(), end: self.end.into() };
-        Token { id: self.marked.id(), span, word: self.word.into() }
+    fn has(&self, key: &Key) -> bool {
+        self.0[0].load(Relaxed) == key.bits[0] && self.0[1].load(Relaxed) == key.bits[1]
     }
 }
 
-/// An open-addressed table. Common words come early, and so lie in the first slot that is tried.
+/// An open-addressed table of the numbers of entries. Common words come early, so their entries lie close together.
 #[derive(Debug)]
 pub(super) struct Cache {
-    slots: Vec<Entry>,
-    used: usize,
+    /// 0, or the number of an entry with the high bits of its hash.
+    slots: Box<[AtomicU32; SLOTS]>,
+    /// The first is never used.
+    entries: Box<[Entry; ENTRIES]>,
+    details: Box<[AtomicU64; DETAILS]>,
     hasher: RandomState,
-    tokens: Vec<Cached>,
-    long_runs: Vec<u8>,
+ seeds: [u64; 2],
+ used: Used,
 }
 
-impl Default for Cache {
-    fn default() -> Self {
-        let slots = bytemuck::zeroed_vec(FEWEST_SLOTS);
-        Self { slots, used: 0, hasher: RandomState::default(), tokens: Vec::new(), long_runs: Vec::new() }
-    }
+/// Apart from the fields that every lookup reads.
+#[derive(Debug, Default)]
+#[repr(align(64))]
+struct Used {
+    entries: AtomicUsize,
+    details: AtomicUsize,
 }
 
-/// The key of the `len` bytes at `start`, which are at most [`KEY_BYTES`].
+fn zeroed<T: Zeroable, const N: usize>() -> Result<Box<[T; N]>> {
+    Ok(memory::zeroed(N)?.try_into().unwrap_or_else(|_| unreachable!("it has N elements")))
+}
+
+/// The bits of the key of the `len` bytes at `start`, which are at most [`KEY_BYTES`].
 #[inline(always)]
 fn short_key(text: &[u8], start: usize, len: usize) -> [u64; 2] {
     static MASKS: [u128; KEY_BYTES + 1] = {
@@ -110,72 +150,92 @@ fn short_key(text: &[u8], start: usize, len: usize) -> [u64; 2] {
         Some(&bytes) => u128::from_le_bytes(bytes),
         None => at_the_end(&text[start..]),
     };
-    bytemuck::cast(!bytes & MASKS[len])
+    let bits = !bytes & MASKS[len];
+    [bits as u64, (bits >> 64) as u64]
 }
 
-#[inline(never)]
-fn long_key(run: &[u8], hasher: &RandomState) -> [u64; 2] {
-    [(run.len() as u64) << 8, hasher.hash_one(&run[..run.len().min(LONGEST_RUN)])]
-}
-
+/// One multiplication, by seeds that the text cannot know.
 #[inline(always)]
-fn hash_of(bits: [u64; 2], hasher: &RandomState) -> usize {
-    hasher.hash_one(bytemuck::cast::<_, u128>(bits)) as usize
+fn hash_of(bits: [u64; 2], seeds: [u64; 2]) -> usize {
+    let product = u128::from(bits[0] ^ seeds[0]) * u128::from(bits[1] ^ seeds[1]);
+    (product as u64 ^ (product >> 64) as u64) as u32 as usize
 }
 
-/// The bits of `about` that are at most a small count if a copy will do.
-#[inline(always)]
-fn checked_bits(needs_marks: bool) -> u32 {
-    if needs_marks { COUNT | LONG | IRREGULAR } else { COUNT | LONG }
-}
-
-/// The entry that has `key`, or else the empty slot where it belongs.
-#[inline(always)]
-fn find<'a>(slots: &'a [Entry], key: &Key) -> Result<&'a Entry, usize> {
-    let mut slot = key.hash;
-    loop {
-        slot &= slots.len() - 1;
-        match slots[slot].key {
-            [first, second] if first == key.bits[0] && second == key.bits[1] => return Ok(&slots[slot]),
-            [0, _] => return Err(slot),
-            _ => slot += 1,
-        }
-    }
+/// A long run in words, of which the last overlaps the one before.
+fn words_of(run: &[u8]) -> impl Iterator<Item = u64> {
+    run.as_chunks().0.iter().chain(run.last_chunk()).map(|&bytes| u64::from_le_bytes(bytes))
 }
 
 impl Cache {
-    /// Works out the key of each run between `bounds`, and has its slot fetched meanwhile.
-    ///
-    /// One word in eight is too rare to be in a core's own cache. Looking each up as it comes takes twice as long.
+    pub fn new() -> Result<Self> {
+        let (hasher, used) = (RandomState::default(), Used::default());
+ let seeds = [0, 1].map(|place: u8| hasher.hash_one(place));
+        Ok(Self { slots: zeroed()?, entries: zeroed()?, details: zeroed()?, hasher, seeds, used })
+    }
+
+    /// Works out the key of each run between `bounds`, and has its entry fetched meanwhile. One word in six is too
+    /// rare to be in a core's own cache.
     #[inline(never)]
     pub fn prepare(&self, text: &[u8], bounds: &[u32], keys: &mut [Key]) {
-        let (hasher, slots) = (self.hasher.clone(), &self.slots[..]);
-        for (pair, key) in bounds.windows(2).zip(keys) {
-            let (start, len) = (pair[0] as usize, pair[1].wrapping_sub(pair[0]) as usize);
-            let bits = if len <= KEY_BYTES {
-                short_key(text, start, len)
-            } else {
-                long_key(&text[start..][..len], &hasher)
-            };
-            *key = Key { bits, hash: hash_of(bits, &hasher) };
-            memory::prefetch(slots.as_ptr().wrapping_add(key.hash & (slots.len() - 1)).cast());
-        }
+        let (seeds, slots, entries, mut start) = (self.seeds, &*self.slots, &*self.entries, bounds[0]);
+        simd::avx2_or_baseline(
+            #[inline(always)]
+            move || {
+                for (&end, key) in bounds[1..].iter().zip(keys) {
+                    let (at, len) = (start as usize, end.wrapping_sub(start) as usize);
+                    let bits = match len {
+                        ..=KEY_BYTES => short_key(text, at, len),
+                        _ => [(len as u64) << 8, self.long_hash(&text[at..][..len.min(LONGEST_RUN)])],
+                    };
+                    let guess = slots[hash_of(bits, seeds) % SLOTS].load(Relaxed) % ENTRIES as u32;
+                    memory::prefetch(std::ptr::from_ref(&entries[guess as usize]).cast());
+                    (*key, start) = (Key { bits, guess }, end);
+                }
+            },
+        );
+        // From here on, the entries that those slots name are seen whole.
+        fence(Acquire);
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn long_hash(&self, run: &[u8]) -> u64 {
+        self.hasher.hash_one(run)
+    }
+
+    #[inline(always)]
+    fn find(&self, entries: &[Entry; ENTRIES], key: &Key) -> Option<Known> {
+        let guess = &entries[key.guess as usize % ENTRIES];
+        let entry = if guess.has(key) { guess } else { self.search(key)? };
+        Some(Known([entry.0[2].load(Relaxed), entry.0[3].load(Relaxed)]))
+    }
+
+    /// The slots that a hash may be in, in order.
+    fn slots_of(&self, hash: usize) -> impl Iterator<Item = &AtomicU32> {
+        (hash % SLOTS..).map(|place| &self.slots[place % SLOTS])
+    }
+
+    #[cold]
+    fn search(&self, key: &Key) -> Option<&Entry> {
+        let hash = hash_of(key.bits, self.seeds);
+        let slots = self.slots_of(hash).map(|slot| slot.load(Acquire) as usize).take_while(|&slot| slot != 0);
+        slots.filter(|slot| slot ^ hash < ENTRIES).map(|slot| &self.entries[slot % ENTRIES]).find(|entry| entry.has(key))
     }
 
     /// Writes the tokens of runs for as long as they are short, known, of few tokens and, if marks matter, regular.
     /// Gives the number of runs and of tokens. `out` needs room for four tokens a run.
     #[inline(never)]
     pub fn copy_known(&self, keys: &[Key], needs_marks: bool, out: &mut [Marked]) -> (usize, usize) {
-        let (checked, slots, mut written) = (checked_bits(needs_marks), &self.slots[..], 0);
+        let (entries, checked, mut written) = (&*self.entries, count_to_copy(needs_marks), 0);
         for (runs, key) in keys.iter().enumerate() {
-            let Ok(entry) = find(slots, key) else { return (runs, written) };
-            let count = (entry.about & checked) as usize;
-            if count > INLINE {
+            let Some(known) = self.find(entries, key).filter(|known| known.about(checked) <= INLINE) else {
                 return (runs, written);
+            };
+            let room = bytemuck::cast_slice_mut::<_, u32>(&mut out[written..written + INLINE + 1]);
+            for (pair, word) in room.as_chunks_mut().0.iter_mut().zip(known.0) {
+                *pair = [word as u32, (word >> 32) as u32];
             }
-            let [_, tokens]: &[[Marked; INLINE + 1]; 2] = bytemuck::cast_ref(entry);
-            out[written..written + INLINE + 1].copy_from_slice(tokens);
-            written += count;
+            written += known.about(checked);
         }
         (keys.len(), written)
     }
@@ -183,80 +243,92 @@ impl Cache {
     /// The token of a run and its span there, if it is short, known, of one token and, if marks matter, regular.
     #[inline(always)]
     pub fn only_token(&self, key: &Key, needs_marks: bool) -> Option<(Marked, [u32; 2])> {
-        let &Entry { inline: [token, start, end], about, .. } = find(&self.slots, key).ok()?;
-        (about & checked_bits(needs_marks) == 1).then_some((bytemuck::cast(token), [start, end]))
+        let known = self.find(&self.entries, key).filter(|known| known.about(count_to_copy(needs_marks)) == 1)?;
+        let [token, start, end] = known.inline();
+        Some((bytemuck::cast(token), [start, end]))
     }
 
-    /// The entry of a run of at most [`LONGEST_RUN`] bytes.
+    /// What is known of a run of at most [`LONGEST_RUN`] bytes.
     #[inline(always)]
-    pub fn get(&self, key: &Key, run: &[u8]) -> Option<Entry> {
-        let entry = *find(&self.slots, key).ok()?;
-        (entry.about & LONG == 0 || self.long_runs[entry.inline[0] as usize..].starts_with(run))
-            .then_some(entry)
+    pub fn get(&self, key: &Key, run: &[u8]) -> Option<Known> {
+        self.find(&self.entries, key).filter(|known| { let text = || self.details[known.details().end..].iter();
+            known.about(LONG) == 0
+                || words_of(run).zip(text()).all(|(own, stored)| own == stored.load(Relaxed))
+        })
     }
 
+    /// The tokens of a run, each with its mark.
     #[inline(always)]
-    pub fn tokens(&self, entry: Entry) -> &[Cached] {
-        &self.tokens[(entry.about >> PLACE_SHIFT) as usize..][..(entry.about & COUNT) as usize]
+    pub fn tokens(&self, known: Known) -> impl Iterator<Item = (Marked, Token)> + Clone {
+        let details = &self.details[known.details()];
+        details.iter().map(|detail| {
+            let Detail { marked, start, end, word } = bytemuck::cast(detail.load(Relaxed));
+            (
+                marked,
+                Token {
+                    id: marked.id(),
+                    span: Span { start: start.into(), end: end.into() },
+                    word: word.into(),
+                },
+            )
+        })
     }
 
-    /// Remembers the tokens of a run of at most [`LONGEST_RUN`] bytes, unless they are too many.
+    /// Whether it takes no more.
+    pub fn is_full(&self) -> bool {
+        self.used.entries.load(Relaxed) >= ENTRIES || self.used.details.load(Relaxed) > DETAILS
+    }
+
+    /// Remembers the tokens of a run of at most [`LONGEST_RUN`] bytes, unless they are too many or it is full.
     pub fn insert(
-        &mut self,
+        &self,
         key: &Key,
-        bytes: &[u8],
+        run: &[u8],
         tokens: &[Token],
         vocabulary: &Vocabulary,
-    ) -> Result<Option<Entry>> {
-        if tokens.len() > COUNT as usize || tokens.iter().any(|token| token.word > u8::MAX.into()) {
+    ) -> Result<Option<Known>> {
+        if tokens.len() > COUNT as usize || tokens.iter().any(|token| token.word > u16::MAX.into()) {
             return Ok(None);
         }
-        self.make_room()?;
-        let (place, mut speller) = (self.tokens.len() as u32, Speller::default());
-        let mut inline = [0; INLINE];
-        for (index, &token) in tokens.iter().enumerate() {
-            let (marked, Span { start, end }) = (speller.mark(token, bytes, vocabulary)?, token.span);
-            inline.get_mut(index).into_iter().for_each(|inline| *inline = bytemuck::cast(marked));
-            self.tokens.push(Cached { marked, start: start as u8, end: end as u8, word: token.word as u8 });
-        }
-        let mut about = place << PLACE_SHIFT | tokens.len() as u32;
-        about |= if speller.needs_nothing(bytes.len()) { 0 } else { IRREGULAR };
-        if bytes.len() > KEY_BYTES {
-            (inline[0], about) = (self.long_runs.len() as u32, about | LONG);
-            self.long_runs.extend_from_slice(bytes);
-        } else if let [only] = tokens {
-            (inline[1], inline[2]) = (only.span.start, only.span.end);
-        }
-        let entry = Entry { key: key.bits, inline, about };
-        self.put(key, entry);
-        self.used += 1;
-        Ok(Some(entry))
-    }
+        let text_words = if run.len() > KEY_BYTES { run.len() / 8 + 1 } else { 0 };
+        let number = self.used.entries.fetch_add(1, Relaxed) + 1;
+        let place = self.used.details.fetch_add(tokens.len() + text_words, Relaxed);
+        let room = self.entries.get(number).zip(self.details.get(place..place + tokens.len() + text_words));
+        let Some((entry, details)) = room else { return Ok(None) };
 
-    /// Of two long runs with one key, the first keeps the slot.
-    fn put(&mut self, key: &Key, entry: Entry) {
-        if let Err(slot) = find(&self.slots, key) {
-            self.slots[slot] = entry;
-        }
-    }
-
-    fn make_room(&mut self) -> Result<()> {
-        let slots = self.slots.len();
-        if slots < MOST_SLOTS && 4 * self.used > slots {
-            let old = std::mem::replace(&mut self.slots, memory::zeroed(8 * slots)?);
-            for entry in old.into_iter().filter(|entry| entry.key[0] != 0) {
-                self.put(&Key { bits: entry.key, hash: hash_of(entry.key, &self.hasher) }, entry);
+        let (mut speller, mut inline) = (Speller::default(), [0; INLINE]);
+        for (index, (&token, detail)) in tokens.iter().zip(details).enumerate() {
+            let (marked, Span { start, end }) = (speller.mark(token, run, vocabulary)?, token.span);
+            match inline.get_mut(index..) {
+                Some([first, second, third]) => {
+                    [*first, *second, *third] = [bytemuck::cast(marked), start, end]
+                }
+                Some([later, ..]) => *later = bytemuck::cast(marked),
+                _ => {}
             }
+            detail.store(
+                bytemuck::cast(Detail {
+                    marked,
+                    start: start as u8,
+                    end: end as u8,
+                    word: token.word as u16,
+                }),
+                Relaxed,
+            );
         }
-        if 3 * self.used > 2 * MOST_SLOTS
-            || self.tokens.len() > MOST_TOKENS
-            || self.long_runs.len() >= MOST_LONG_BYTES
-        {
-            self.slots.fill(Entry::zeroed());
-            self.tokens.clear();
-            self.long_runs.clear();
-            self.used = 0;
-        }
-        Ok(())
+        details[tokens.len()..]
+            .iter()
+            .zip(words_of(run))
+            .for_each(|(detail, word)| detail.store(word, Relaxed));
+        let flags = if speller.needs_nothing(run.len()) { 0 } else { IRREGULAR }
+            | if text_words > 0 { LONG } else { 0 };
+        let known = Known::new(inline, (place as u32) << PLACE_SHIFT | flags | tokens.len() as u32);
+        entry.0.iter().zip([key.bits, known.0].as_flattened()).for_each(|(place, &word)| place.store(word, Relaxed));
+
+        // Half the slots stay empty. If two threads publish one run, the second entry is merely never found.
+        let hash = hash_of(key.bits, self.seeds);
+        let slot = (hash / ENTRIES * ENTRIES + number) as u32;
+        self.slots_of(hash).find(|empty| empty.compare_exchange(0, slot, Release, Relaxed).is_ok());
+        Ok(Some(known))
     }
 }

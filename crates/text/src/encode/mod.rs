@@ -9,11 +9,12 @@ use std::cell::RefCell;
 use std::fmt;
 use std::io::Read;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use pourback_core::{Backend, pipeline};
 use thread_local::ThreadLocal;
 
+use self::cache::Cache;
 pub use self::encoded::Encoded;
 use self::worker::Scratch;
 use crate::error::ensure;
@@ -87,11 +88,12 @@ impl<'a> From<&'a str> for Text<'a> {
     }
 }
 
-/// Runs a tokenizer behind a cache of words for each thread, which takes at most 15 MB. Clones share the caches.
+/// Runs a tokenizer behind a cache of words, which takes at most 18 MB. Threads and clones share it.
 #[derive(Clone)]
 pub struct Encoder {
     tokenizer: Arc<dyn Tokenizer>,
     vocabulary: Vocabulary,
+    cache: Arc<Mutex<Option<Arc<Cache>>>>,
     scratch: Arc<ThreadLocal<RefCell<Scratch>>>,
 }
 
@@ -106,7 +108,7 @@ impl Encoder {
     pub fn new(tokenizer: Arc<dyn Tokenizer>) -> Result<Self> {
         let vocabulary = tokenizer.vocabulary().cloned();
         let vocabulary = vocabulary.ok_or_else(|| Error::BadTokenizer("it has no vocabulary".into()))?;
-        Ok(Self { tokenizer, vocabulary, scratch: Arc::default() })
+        Ok(Self { tokenizer, vocabulary, cache: Arc::default(), scratch: Arc::default() })
     }
 
     /// The tokenizer.
@@ -117,6 +119,16 @@ impl Encoder {
     /// What the ids stand for.
     pub fn vocabulary(&self) -> &Vocabulary {
         &self.vocabulary
+    }
+
+    /// The cache, which is replaced by an empty one when it is full.
+    fn cache(&self) -> Result<Arc<Cache>> {
+        let mut current = self.cache.lock().unwrap_or_else(PoisonError::into_inner);
+        current.take_if(|cache| cache.is_full());
+        Ok(match &*current {
+            Some(cache) => cache.clone(),
+            None => current.insert(Cache::new()?.into()).clone(),
+        })
     }
 
     /// Encodes one text.

@@ -3,7 +3,7 @@
 //! A run keeps the white space before it, so each ends where the next starts. A cut that is missed costs only time.
 
 use fearless_simd::prelude::*;
-use fearless_simd::u8x64;
+use fearless_simd::{u8x64, u32x8};
 use pourback_core::{simd, vectorized};
 
 use super::Text;
@@ -45,7 +45,7 @@ impl<'a> Runs<'a> {
         vectorized!(simd => while self.scanned < len && count < BATCH {
             let inside = u64::MAX >> CHUNK.saturating_sub(len - self.scanned);
             let cuts = self.cuts_of_chunk(simd) & inside & !u64::from(self.scanned == 0);
-            write_places(cuts, self.scanned as u32, &mut bounds[count..count + CHUNK]);
+            write_places(simd, cuts, self.scanned as u32, &mut bounds[count..].as_chunks_mut().0[0]);
             count += cuts.count_ones() as usize;
             self.scanned += CHUNK;
         });
@@ -109,16 +109,25 @@ fn within<S: Simd>(bytes: u8x64<S>, first: u8, last: u8) -> fearless_simd::mask8
     (bytes - first).simd_le(last - first)
 }
 
-/// Writes the place of each set bit, and maybe some rubbish after them.
+/// Writes the place of each set bit, and some rubbish after them.
 ///
 /// A loop of as many turns as there are bits would be mispredicted once for each chunk.
 #[inline(always)]
-fn write_places(mut bits: u64, base: u32, out: &mut [u32]) {
-    const USUAL: usize = 20;
-    let (usual, rest) = out.split_at_mut(USUAL);
-    for place in usual {
-        *place = base + bits.trailing_zeros();
-        bits &= bits.wrapping_sub(1);
+fn write_places<S: Simd>(simd: S, bits: u64, base: u32, out: &mut [u32; CHUNK]) {
+    static PLACES: [[u32; 8]; 256] = {
+        let (mut places, mut index) = ([[0; 8]; 256], 0usize);
+        while index < 256 * 8 {
+            let (byte, bit) = (index / 8, index % 8);
+            if byte >> bit & 1 == 1 {
+                places[byte][(byte % (1 << bit)).count_ones() as usize] = bit as u32;
+            }
+            index += 1;
+        }
+        places
+    };
+    let (mut base, mut count) = (u32x8::splat(simd, base), 0);
+    for byte in bits.to_le_bytes() {
+        (u32x8::from_slice(simd, &PLACES[usize::from(byte)]) + base).store_slice(&mut out[count..count + 8]);
+        (base, count) = (base + 8, count + byte.count_ones() as usize);
     }
-    rest.iter_mut().zip(simd::ones(bits)).for_each(|(place, bit)| *place = base + bit as u32);
 }

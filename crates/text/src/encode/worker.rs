@@ -1,5 +1,7 @@
 //! Encodes a block of texts on one thread.
 
+use std::sync::Arc;
+
 use pourback_core::{Span, simd};
 
 use super::cache::{Cache, Key, LONGEST_RUN};
@@ -15,7 +17,8 @@ const KEPT_TOKENS: usize = 1 << 19;
 /// What a thread keeps from one block to the next.
 #[derive(Debug)]
 pub(super) struct Scratch {
-    cache: Cache,
+    /// The encoder's, as it was when this thread last looked.
+    cache: Option<Arc<Cache>>,
     bounds: Box<Bounds>,
     keys: Box<[Key; MOST_RUNS]>,
     marked: Vec<Marked>,
@@ -25,7 +28,7 @@ pub(super) struct Scratch {
 impl Default for Scratch {
     fn default() -> Self {
         Self {
-            cache: Cache::default(),
+            cache: None,
             bounds: Box::new([0; _]),
             keys: Box::new([Key::default(); _]),
             marked: Vec::new(),
@@ -62,19 +65,30 @@ impl Scratch {
         let encoded = Encoded::empty(want);
         let mut draft =
             Draft { vocabulary, want, marked, len: 0, speller: Speller::default(), words: 0, encoded };
+        let cache = match cache {
+            Some(cache) => cache,
+            None => cache.insert(encoder.cache()?),
+        };
         for text in texts {
             ensure(text.len <= i32::MAX as usize, "a text must be shorter than 2 GiB")?;
             draft.push_specials(before);
             let (first, mut runs) = (draft.encoded.offsets.len(), Runs::new(text, cuts));
             while let Some(bounds) = runs.next_batch(bounds) {
                 let (keys, mut done) = (&mut keys[..bounds.len() - 1], 0);
+
                 cache.prepare(text.padded.as_bytes(), bounds, keys);
                 loop {
                     done += draft.copy_known(cache, &keys[done..], &bounds[done..]);
                     let Some(key) = keys.get(done) else { break };
                     let run = Span { start: bounds[done], end: bounds[done + 1] };
                     let is_cached = cuts != Cuts::Nowhere && run.len() <= LONGEST_RUN;
-                    draft.push_run(text, run, is_cached.then_some((&mut *cache, key)), tokens, encoder)?;
+                    if !draft.push_run(text, run, is_cached.then_some((&**cache, key)), tokens, encoder)?
+                        && is_cached
+                        && cache.is_full()
+                    {
+                        *cache = encoder.cache()?;
+                        cache.prepare(text.padded.as_bytes(), bounds, keys);
+                    }
                     done += 1;
                 }
             }
@@ -164,36 +178,36 @@ impl Draft<'_> {
         !self.want.residual || self.speller.covered == start as usize
     }
 
+    /// Appends the tokens of any run, and says whether the cache now has them.
     #[inline(always)]
     fn push_run(
         &mut self,
         text: Text<'_>,
         run: Span,
-        mut cache: Option<(&mut Cache, &Key)>,
+        cache: Option<(&Cache, &Key)>,
         tokens: &mut Vec<Token>,
         encoder: &Encoder,
-    ) -> Result<()> {
+    ) -> Result<bool> {
         let bytes = &text.padded.as_bytes()[run.range()];
-        let mut entry = cache.as_ref().and_then(|(cache, key)| cache.get(key, bytes));
-        if entry.is_none() {
+        let mut known = cache.and_then(|(cache, key)| cache.get(key, bytes));
+        if known.is_none() {
             tokens.clear();
             encoder.tokenizer.tokenize(&text.padded[run.range()], tokens)?;
-            if let Some((cache, key)) = &mut cache {
-                entry = cache.insert(key, bytes, tokens, self.vocabulary)?;
+            if let Some((cache, key)) = cache {
+                known = cache.insert(key, bytes, tokens, self.vocabulary)?;
             }
         }
-        let Some(((cache, _), entry)) = cache.zip(entry) else {
-            return self.push_tokens(tokens.iter().copied(), text, run);
+        let Some(((cache, _), known)) = cache.zip(known) else {
+            return self.push_tokens(tokens.iter().copied(), text, run).map(|()| false);
         };
-        let cached = cache.tokens(entry);
-        let tokens = cached.iter().map(|cached| cached.token());
-        if self.want.residual && !(entry.is_regular() && self.is_up_to(run.start)) {
-            return self.push_tokens(tokens, text, run);
+        let (cached, tokens) = (cache.tokens(known), cache.tokens(known).map(|(_, token)| token));
+        if self.want.residual && !(known.is_regular() && self.is_up_to(run.start)) {
+            return self.push_tokens(tokens, text, run).map(|()| true);
         }
-        cached.iter().for_each(|cached| self.push(cached.marked));
+        cached.for_each(|(marked, _)| self.push(marked));
         self.speller.covered = run.end as usize;
         self.push_offsets(tokens, run);
-        Ok(())
+        Ok(true)
     }
 
     /// Marks the tokens of a run afresh.

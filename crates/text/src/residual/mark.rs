@@ -9,7 +9,7 @@ const CLASS_BITS: u32 = 6;
 pub(super) const CLASSES: usize = 1 << CLASS_BITS;
 
 /// A space comes before the token. As stored, this bit says that the token is not spaced as it usually is.
-pub(super) const SPACE: u8 = 1;
+pub(crate) const SPACE: u8 = 1;
 /// The bits that give the form of its text, which is the vocabulary's if they are 0.
 pub(super) const FORM: u8 = 7 << 1;
 pub(super) const ASCII_CAPITAL: u8 = 1 << 1;

@@ -11,9 +11,8 @@ mod mark;
 mod restore;
 
 pub(crate) use self::capitals::Capitals;
-pub(crate) use self::mark::{ID_BITS, Marked, Speller, class_of};
+pub(crate) use self::mark::{ID_BITS, Marked, SPACE, Speller, class_of};
 pub use self::restore::Restored;
-pub(crate) use self::restore::Slot;
 
 /// Ends each literal and each tail. UTF-8 never has this byte.
 const END: u8 = 0xff;

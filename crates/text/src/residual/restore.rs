@@ -2,41 +2,14 @@
 
 use super::mark::{ASCII_CAPITAL, FORM, GAP, LITERAL, SPACE, capitals_in};
 use super::{CONTEXTS, END, Residual, context};
-use crate::vocabulary::Piece;
+use crate::vocabulary::Slot;
 use crate::{Error, Result, Vocabulary};
-
-/// A piece in a form that can be copied without a look at its length.
-#[derive(Debug, Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
-#[repr(C, align(16))]
-pub(crate) struct Slot {
-    text: [u8; 13],
-    len: u8,
-    class: u8,
-    /// Turns a stored mark into the true one, and into none that is simple if the text is too long.
-    flips: u8,
-}
-
-const TOO_LONG: u8 = 1 << 7;
 
 /// The most that a token with a simple mark scribbles on.
 const ROOM: usize = 1 + size_of::<Slot>();
 
 /// So many tokens are written between checks for room.
 const BATCH: usize = 128;
-
-impl Slot {
-    pub fn new(piece: Piece<'_>) -> Self {
-        let mut slot = Self { text: [0; _], len: 0, class: piece.class, flips: piece.is_spaced.into() };
-        match slot.text.get_mut(..piece.text.len()) {
-            Some(text) => {
-                text.copy_from_slice(piece.text);
-                slot.len = piece.text.len() as u8;
-            }
-            None => slot.flips |= TOO_LONG,
-        }
-        slot
-    }
-}
 
 /// Texts, one after another.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -141,7 +114,7 @@ impl Writer<'_> {
         let (mut at, mut previous, mut count) = (0, self.previous, 0);
         for (&id, &miss) in ids.iter().zip(misses) {
             let Some(slot) = slots.get(id as usize) else { break };
-            let mark = miss ^ self.usual[context(previous, slot.class)] ^ slot.flips;
+            let mark = miss ^ self.usual[context(previous, slot.class)] ^ slot.flags;
             if mark > SPACE | ASCII_CAPITAL {
                 break;
             }

@@ -61,7 +61,9 @@ impl Pieces {
             let left = lengths & (length_bit(len) | (length_bit(len) - 1));
             len -= len.min(63) - left.checked_ilog2()? as usize;
             let prefix = &word[..len];
-            if let Some(&id) = self.ids.find(hash(prefix, &self.hasher), |&id| text_of(id, vocabulary) == prefix) {
+            if let Some(&id) =
+                self.ids.find(hash(prefix, &self.hasher), |&id| text_of(id, vocabulary) == prefix)
+            {
                 return Some((id, len));
             }
             len -= 1;
