@@ -24,6 +24,31 @@ pub fn zeroed<T: Zeroable>(len: usize) -> Result<Vec<T>> {
     Ok(values)
 }
 
+/// A table of zeros that is read at random. It starts at a huge page, which spares translating most addresses.
+#[derive(Debug)]
+pub struct Table<T, const N: usize> {
+    memory: Vec<T>,
+    start: usize,
+}
+
+impl<T: Zeroable, const N: usize> Table<T, N> {
+    /// A table that costs nothing until it is touched.
+    pub fn new() -> Result<Self> {
+        let slack = HUGE_PAGE / size_of::<T>();
+        let memory: Vec<T> = zeroed(N + slack)?;
+        Ok(Self { start: memory.as_ptr().align_offset(HUGE_PAGE).min(slack), memory })
+    }
+}
+
+impl<T, const N: usize> std::ops::Deref for Table<T, N> {
+    type Target = [T; N];
+
+    #[inline(always)]
+    fn deref(&self) -> &[T; N] {
+        &self.memory[self.start..].as_chunks().0[0]
+    }
+}
+
 /// Appends to a vector that may grow large. Room costs nothing until it is touched, so it is taken in long steps.
 pub fn append<T: Copy>(values: &mut Vec<T>, more: &[T]) -> Result<()> {
     let len = values.len() + more.len();

@@ -11,7 +11,8 @@ use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize, fence};
 
 use bytemuck::{Pod, Zeroable};
 use foldhash::fast::RandomState;
-use pourback_core::{Span, memory, simd};
+use pourback_core::memory::{self, Table};
+use pourback_core::{Span, simd};
 
 use crate::residual::{Marked, Speller};
 use crate::{Result, Token, Vocabulary};
@@ -94,9 +95,8 @@ struct Detail {
     word: u16,
 }
 
-/// A key and what is known. Half a cache line.
+/// A key and what is known. With a greater alignment, the allocator would write all the zeros at once.
 #[derive(Debug, Zeroable)]
-#[repr(C, align(32))]
 struct Entry([AtomicU64; 4]);
 
 impl Entry {
@@ -110,13 +110,13 @@ impl Entry {
 #[derive(Debug)]
 pub(super) struct Cache {
     /// 0, or the number of an entry with the high bits of its hash.
-    slots: Box<[AtomicU32; SLOTS]>,
+    slots: Table<AtomicU32, SLOTS>,
     /// The first is never used.
-    entries: Box<[Entry; ENTRIES]>,
-    details: Box<[AtomicU64; DETAILS]>,
+    entries: Table<Entry, ENTRIES>,
+    details: Table<AtomicU64, DETAILS>,
     hasher: RandomState,
- seeds: [u64; 2],
- used: Used,
+    seeds: [u64; 2],
+    used: Used,
 }
 
 /// Apart from the fields that every lookup reads.
@@ -125,10 +125,6 @@ pub(super) struct Cache {
 struct Used {
     entries: AtomicUsize,
     details: AtomicUsize,
-}
-
-fn zeroed<T: Zeroable, const N: usize>() -> Result<Box<[T; N]>> {
-    Ok(memory::zeroed(N)?.try_into().unwrap_or_else(|_| unreachable!("it has N elements")))
 }
 
 /// The bits of the key of the `len` bytes at `start`, which are at most [`KEY_BYTES`].
@@ -169,8 +165,8 @@ fn words_of(run: &[u8]) -> impl Iterator<Item = u64> {
 impl Cache {
     pub fn new() -> Result<Self> {
         let (hasher, used) = (RandomState::default(), Used::default());
- let seeds = [0, 1].map(|place: u8| hasher.hash_one(place));
-        Ok(Self { slots: zeroed()?, entries: zeroed()?, details: zeroed()?, hasher, seeds, used })
+        let seeds = [0, 1].map(|place: u8| hasher.hash_one(place));
+        Ok(Self { slots: Table::new()?, entries: Table::new()?, details: Table::new()?, hasher, seeds, used })
     }
 
     /// Works out the key of each run between `bounds`, and has its entry fetched meanwhile. One word in six is too
@@ -219,7 +215,10 @@ impl Cache {
     fn search(&self, key: &Key) -> Option<&Entry> {
         let hash = hash_of(key.bits, self.seeds);
         let slots = self.slots_of(hash).map(|slot| slot.load(Acquire) as usize).take_while(|&slot| slot != 0);
-        slots.filter(|slot| slot ^ hash < ENTRIES).map(|slot| &self.entries[slot % ENTRIES]).find(|entry| entry.has(key))
+        slots
+            .filter(|slot| slot ^ hash < ENTRIES)
+            .map(|slot| &self.entries[slot % ENTRIES])
+            .find(|entry| entry.has(key))
     }
 
     /// Writes the tokens of runs for as long as they are short, known, of few tokens and, if marks matter, regular.
@@ -243,7 +242,8 @@ impl Cache {
     /// The token of a run and its span there, if it is short, known, of one token and, if marks matter, regular.
     #[inline(always)]
     pub fn only_token(&self, key: &Key, needs_marks: bool) -> Option<(Marked, [u32; 2])> {
-        let known = self.find(&self.entries, key).filter(|known| known.about(count_to_copy(needs_marks)) == 1)?;
+        let known =
+            self.find(&self.entries, key).filter(|known| known.about(count_to_copy(needs_marks)) == 1)?;
         let [token, start, end] = known.inline();
         Some((bytemuck::cast(token), [start, end]))
     }
@@ -251,7 +251,8 @@ impl Cache {
     /// What is known of a run of at most [`LONGEST_RUN`] bytes.
     #[inline(always)]
     pub fn get(&self, key: &Key, run: &[u8]) -> Option<Known> {
-        self.find(&self.entries, key).filter(|known| { let text = || self.details[known.details().end..].iter();
+        self.find(&self.entries, key).filter(|known| {
+            let text = || self.details[known.details().end..].iter();
             known.about(LONG) == 0
                 || words_of(run).zip(text()).all(|(own, stored)| own == stored.load(Relaxed))
         })
@@ -323,7 +324,11 @@ impl Cache {
         let flags = if speller.needs_nothing(run.len()) { 0 } else { IRREGULAR }
             | if text_words > 0 { LONG } else { 0 };
         let known = Known::new(inline, (place as u32) << PLACE_SHIFT | flags | tokens.len() as u32);
-        entry.0.iter().zip([key.bits, known.0].as_flattened()).for_each(|(place, &word)| place.store(word, Relaxed));
+        entry
+            .0
+            .iter()
+            .zip([key.bits, known.0].as_flattened())
+            .for_each(|(place, &word)| place.store(word, Relaxed));
 
         // Half the slots stay empty. If two threads publish one run, the second entry is merely never found.
         let hash = hash_of(key.bits, self.seeds);

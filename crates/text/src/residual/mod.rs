@@ -10,6 +10,10 @@ mod capitals;
 mod mark;
 mod restore;
 
+use fearless_simd::prelude::*;
+use fearless_simd::u8x64;
+use pourback_core::{simd, vectorized};
+
 pub(crate) use self::capitals::Capitals;
 pub(crate) use self::mark::{ID_BITS, Marked, SPACE, Speller, class_of};
 pub use self::restore::Restored;
@@ -21,14 +25,17 @@ const END: u8 = 0xff;
 const CONTEXTS: usize = mark::CLASSES * mark::CLASSES;
 
 /// How many tokens of a block the usual marks are learned from.
-const SAMPLE: usize = 12_000;
+const SAMPLE: usize = 6_000;
+
+/// How many tokens are searched for misses at once.
+const CHUNK: usize = 64;
 
 /// What some texts have besides their ids. Each stream is meant to be compressed.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Residual {
     /// Two classes and their usual mark, for each two whose mark is not 0.
     usual: Vec<u8>,
-    /// For each miss, the number of hits before it. After 255 hits there is a miss in any case.
+    /// For each miss, the number of hits before it. Longer runs than 255 are broken by misses of no bits.
     hits: Vec<u8>,
     /// For each miss, the bits in which its mark differs from the usual one.
     misses: Vec<u8>,
@@ -41,25 +48,29 @@ impl Residual {
     /// The residual of texts with these tokens, and with what `speller` kept while it marked them.
     pub(crate) fn new<'a>(rows: impl Iterator<Item = &'a [Marked]> + Clone, speller: Speller) -> Self {
         let (table, usual) = learn(rows.clone());
-        let (mut hits, mut misses, mut run) = (Vec::new(), Vec::new(), 0u8);
-        let mut found = [[0; 2]; 256];
+        // Plain loops over whole blocks are quicker than one that decides for each token whether it is a miss.
+        let mut each = Vec::with_capacity(rows.clone().map(<[Marked]>::len).sum::<usize>() + CHUNK);
         for row in rows {
-            let mut previous = Marked::default();
-            for tokens in row.chunks(found.len() - 1) {
-                // Misses are too many to be worth a branch, so each token is written down as if it were one.
-                let mut count = 0u8;
-                for &token in tokens {
-                    let miss = token.mark() ^ table[context(previous.class(), token.class())];
-                    let is_miss = (miss != 0) | (run == u8::MAX);
-                    found[usize::from(count)] = [run, miss];
-                    count += u8::from(is_miss);
-                    run = std::hint::select_unpredictable(is_miss, 0, run.wrapping_add(1));
-                    previous = token;
-                }
-                hits.extend(found[..count.into()].iter().map(|[run, _]| run));
-                misses.extend(found[..count.into()].iter().map(|[_, miss]| miss));
-            }
+            let miss = |previous: Marked, token: Marked| {
+                token.mark() ^ table[context(previous.class(), token.class())]
+            };
+            each.extend(row.first().map(|&first| miss(Marked::default(), first)));
+            each.extend(row.windows(2).map(|pair| miss(pair[0], pair[1])));
         }
+        each.resize(each.len().next_multiple_of(CHUNK), 0);
+        let (mut hits, mut misses, mut next) = (Vec::new(), Vec::new(), 0);
+        vectorized!(simd => for (chunk, base) in each.as_chunks::<CHUNK>().0.iter().zip((0..).step_by(CHUNK)) {
+            for place in simd::ones(!u8x64::from_slice(simd, chunk).simd_eq(0).to_bitmask()) {
+                while base + place - next > u8::MAX.into() {
+                    hits.push(u8::MAX);
+                    misses.push(0);
+                    next += usize::from(u8::MAX) + 1;
+                }
+                hits.push((base + place - next) as u8);
+                misses.push(chunk[place]);
+                next = base + place + 1;
+            }
+        });
         Self { usual, hits, misses, literals: speller.literals, tails: speller.tails }
     }
 

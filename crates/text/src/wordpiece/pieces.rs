@@ -3,18 +3,22 @@
 use std::hash::{BuildHasher, Hasher};
 
 use foldhash::fast::RandomState;
-use hashbrown::HashTable;
 
 use crate::Vocabulary;
+use crate::vocabulary::Piece;
 
 const GROUPS: usize = 1 << 12;
+
+const IDS: u32 = Vocabulary::MAX_LEN as u32;
+const EMPTY: u32 = 0;
 
 /// The pieces that start words, or those that continue them.
 ///
 /// A trie takes ten times as long to build, and behind the encoder's cache few words get here.
 #[derive(Debug)]
 pub(super) struct Pieces {
-    ids: HashTable<u32>,
+    /// An open-addressed table of ids, each with some bits of its hash above it. Most misses read only one line of it.
+    slots: Vec<u32>,
     hasher: RandomState,
     /// For each group of pieces that start alike, a bit for each length that one has. The last bit is for any longer.
     lengths: Box<[u64; GROUPS]>,
@@ -35,19 +39,37 @@ fn length_bit(len: usize) -> u64 {
 impl Pieces {
     pub fn new(vocabulary: &Vocabulary, start_words: bool) -> Self {
         let own = || (0..).zip(vocabulary.pieces()).filter(|(_, piece)| piece.is_spaced == start_words);
-        let (mut ids, hasher) = (HashTable::with_capacity(own().count()), RandomState::default());
-        let (mut lengths, mut longest) = (Box::new([0; GROUPS]), 0);
-        for (id, piece) in own() {
-            let is_same = |&other: &u32| text_of(other, vocabulary) == piece.text;
+        let slots = vec![EMPTY; (2 * own().count() + 1).next_power_of_two()];
+        let mut pieces =
+            Self { slots, hasher: RandomState::default(), lengths: Box::new([0; _]), longest: 0 };
+        for (id, Piece { text, .. }) in own() {
             // Of two lines of a `vocab.txt` that are the same, the later counts.
-            ids.entry(hash(piece.text, &hasher), is_same, |&id| hash(text_of(id, vocabulary), &hasher))
-                .insert(id);
-            if let Some(start) = piece.text.first_chunk() {
-                lengths[group_of(start)] |= length_bit(piece.text.len());
-            }
-            longest = piece.text.len().max(longest);
+            let (place, tag) = pieces.place_of(text, vocabulary);
+            pieces.slots[place] = tag | id;
+            text.first_chunk()
+                .into_iter()
+                .for_each(|start| pieces.lengths[group_of(start)] |= length_bit(text.len()));
+            pieces.longest = text.len().max(pieces.longest);
         }
-        Self { ids, hasher, lengths, longest }
+        pieces
+    }
+
+    /// The slot that has this text or else is empty, and what a slot for it has besides the id.
+    #[inline(always)]
+    fn place_of(&self, text: &[u8], vocabulary: &Vocabulary) -> (usize, u32) {
+        let mut hasher = self.hasher.build_hasher();
+        hasher.write(text);
+        let (mut place, tag) = (hasher.finish() as usize, ((hasher.finish() >> 32) as u32 / IDS | 1) * IDS);
+        loop {
+            place &= self.slots.len() - 1;
+            let slot = self.slots[place];
+            if slot == EMPTY
+                || (slot ^ tag < IDS && vocabulary.piece(slot % IDS).is_ok_and(|piece| piece.text == text))
+            {
+                return (place, tag);
+            }
+            place += 1;
+        }
     }
 
     /// The id and the length of the longest piece that `word` starts with.
@@ -60,26 +82,10 @@ impl Pieces {
             // On to the longest that some piece of the group has.
             let left = lengths & (length_bit(len) | (length_bit(len) - 1));
             len -= len.min(63) - left.checked_ilog2()? as usize;
-            let prefix = &word[..len];
-            if let Some(&id) =
-                self.ids.find(hash(prefix, &self.hasher), |&id| text_of(id, vocabulary) == prefix)
-            {
-                return Some((id, len));
+            match self.slots[self.place_of(&word[..len], vocabulary).0] {
+                EMPTY => len -= 1,
+                slot => return Some((slot % IDS, len)),
             }
-            len -= 1;
         }
     }
-}
-
-#[inline(always)]
-fn text_of(id: u32, vocabulary: &Vocabulary) -> &[u8] {
-    vocabulary.piece(id).map_or(&[], |piece| piece.text)
-}
-
-/// Without the length that `Hash` puts before a slice.
-#[inline(always)]
-fn hash(text: &[u8], hasher: &RandomState) -> u64 {
-    let mut hasher = hasher.build_hasher();
-    hasher.write(text);
-    hasher.finish()
 }
