@@ -127,6 +127,25 @@ struct Used {
     details: AtomicUsize,
 }
 
+/// The entries and the details of a cache that one thread has reserved. Threads that took turns would pass each
+/// cache line back and forth.
+#[derive(Debug, Default)]
+pub(super) struct Room {
+    entries: Range<usize>,
+    details: Range<usize>,
+}
+
+/// The first of `len` places in `room`, which takes `step` more of those that are not `used` if it must.
+#[inline(always)]
+fn reserve(len: usize, room: &mut Range<usize>, used: &AtomicUsize, step: usize) -> usize {
+    if room.len() < len {
+        let start = used.fetch_add(step, Relaxed);
+        *room = start..start + step;
+    }
+    room.start += len;
+    room.start - len
+}
+
 /// The bits of the key of the `len` bytes at `start`, which are at most [`KEY_BYTES`].
 #[inline(always)]
 fn short_key(text: &[u8], start: usize, len: usize) -> [u64; 2] {
@@ -177,15 +196,20 @@ impl Cache {
         simd::avx2_or_baseline(
             #[inline(always)]
             move || {
-                for (&end, key) in bounds[1..].iter().zip(keys) {
+                for (&end, key) in bounds[1..].iter().zip(&mut *keys) {
                     let (at, len) = (start as usize, end.wrapping_sub(start) as usize);
                     let bits = match len {
                         ..=KEY_BYTES => short_key(text, at, len),
                         _ => [(len as u64) << 8, self.long_hash(&text[at..][..len.min(LONGEST_RUN)])],
                     };
-                    let guess = slots[hash_of(bits, seeds) % SLOTS].load(Relaxed) % ENTRIES as u32;
-                    memory::prefetch(std::ptr::from_ref(&entries[guess as usize]).cast());
-                    (*key, start) = (Key { bits, guess }, end);
+                    let place = hash_of(bits, seeds) % SLOTS;
+                    memory::prefetch(std::ptr::from_ref(&slots[place]).cast());
+                    (*key, start) = (Key { bits, guess: place as u32 }, end);
+                }
+                // In a loop this short, many more loads are in flight.
+                for Key { guess, .. } in keys {
+                    *guess = slots[*guess as usize % SLOTS].load(Relaxed) % ENTRIES as u32;
+                    memory::prefetch(std::ptr::from_ref(&entries[*guess as usize]).cast());
                 }
             },
         );
@@ -286,14 +310,15 @@ impl Cache {
         key: &Key,
         run: &[u8],
         tokens: &[Token],
+        room: &mut Room,
         vocabulary: &Vocabulary,
     ) -> Result<Option<Known>> {
         if tokens.len() > COUNT as usize || tokens.iter().any(|token| token.word > u16::MAX.into()) {
             return Ok(None);
         }
         let text_words = if run.len() > KEY_BYTES { run.len() / 8 + 1 } else { 0 };
-        let number = self.used.entries.fetch_add(1, Relaxed) + 1;
-        let place = self.used.details.fetch_add(tokens.len() + text_words, Relaxed);
+        let number = reserve(1, &mut room.entries, &self.used.entries, 32) + 1;
+        let place = reserve(tokens.len() + text_words, &mut room.details, &self.used.details, 512);
         let room = self.entries.get(number).zip(self.details.get(place..place + tokens.len() + text_words));
         let Some((entry, details)) = room else { return Ok(None) };
 

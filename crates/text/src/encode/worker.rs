@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use pourback_core::{Span, simd};
 
-use super::cache::{Cache, Key, LONGEST_RUN};
+use super::cache::{Cache, Key, LONGEST_RUN, Room};
 use super::runs::{Bounds, MOST_RUNS, Runs};
 use super::{Encoded, Encoder, Text, Want};
 use crate::error::ensure;
@@ -18,7 +18,7 @@ const KEPT_TOKENS: usize = 1 << 19;
 #[derive(Debug)]
 pub(super) struct Scratch {
     /// The encoder's, as it was when this thread last looked.
-    cache: Option<Arc<Cache>>,
+    cache: Option<(Arc<Cache>, Room)>,
     bounds: Box<Bounds>,
     keys: Box<[Key; MOST_RUNS]>,
     marked: Vec<Marked>,
@@ -65,9 +65,9 @@ impl Scratch {
         let encoded = Encoded::empty(want);
         let mut draft =
             Draft { vocabulary, want, marked, len: 0, speller: Speller::default(), words: 0, encoded };
-        let cache = match cache {
+        let (cache, room) = match cache {
             Some(cache) => cache,
-            None => cache.insert(encoder.cache()?),
+            None => cache.insert((encoder.cache()?, Room::default())),
         };
         for text in texts {
             ensure(text.len <= i32::MAX as usize, "a text must be shorter than 2 GiB")?;
@@ -82,11 +82,16 @@ impl Scratch {
                     let Some(key) = keys.get(done) else { break };
                     let run = Span { start: bounds[done], end: bounds[done + 1] };
                     let is_cached = cuts != Cuts::Nowhere && run.len() <= LONGEST_RUN;
-                    if !draft.push_run(text, run, is_cached.then_some((&**cache, key)), tokens, encoder)?
-                        && is_cached
+                    if !draft.push_run(
+                        text,
+                        run,
+                        is_cached.then_some((&**cache, key, &mut *room)),
+                        tokens,
+                        encoder,
+                    )? && is_cached
                         && cache.is_full()
                     {
-                        *cache = encoder.cache()?;
+                        (*cache, *room) = (encoder.cache()?, Room::default());
                         cache.prepare(text.padded.as_bytes(), bounds, keys);
                     }
                     done += 1;
@@ -184,20 +189,20 @@ impl Draft<'_> {
         &mut self,
         text: Text<'_>,
         run: Span,
-        cache: Option<(&Cache, &Key)>,
+        mut cache: Option<(&Cache, &Key, &mut Room)>,
         tokens: &mut Vec<Token>,
         encoder: &Encoder,
     ) -> Result<bool> {
         let bytes = &text.padded.as_bytes()[run.range()];
-        let mut known = cache.and_then(|(cache, key)| cache.get(key, bytes));
+        let mut known = cache.as_ref().and_then(|(cache, key, _)| cache.get(key, bytes));
         if known.is_none() {
             tokens.clear();
             encoder.tokenizer.tokenize(&text.padded[run.range()], tokens)?;
-            if let Some((cache, key)) = cache {
-                known = cache.insert(key, bytes, tokens, self.vocabulary)?;
+            if let Some((cache, key, room)) = &mut cache {
+                known = cache.insert(key, bytes, tokens, room, self.vocabulary)?;
             }
         }
-        let Some(((cache, _), known)) = cache.zip(known) else {
+        let Some(((cache, ..), known)) = cache.zip(known) else {
             return self.push_tokens(tokens.iter().copied(), text, run).map(|()| false);
         };
         let (cached, tokens) = (cache.tokens(known), cache.tokens(known).map(|(_, token)| token));

@@ -1,5 +1,7 @@
 //! How a token was written.
 
+use pourback_core::Span;
+
 use super::END;
 use crate::vocabulary::Piece;
 use crate::{Result, Token, Vocabulary};
@@ -85,18 +87,14 @@ pub(crate) struct Speller {
 
 impl Speller {
     /// Marks the next token of `text`. Its span only guides the search, so no tokenizer can make this inexact.
-    #[inline]
+    #[inline(always)]
     pub fn mark(&mut self, token: Token, text: &[u8], vocabulary: &Vocabulary) -> Result<Marked> {
         let (piece, at) = (vocabulary.piece(token.id)?, self.covered);
-        let found_at =
-            |start: usize| form_of(piece, &text[start..], vocabulary).map(|(form, len)| (start, form, len));
-        let after_space = || (text.get(at) == Some(&b' ')).then(|| found_at(at + 1))?;
-        let span_start = (token.span.start as usize).clamp(at, text.len());
-        let span_len = (token.span.end as usize).clamp(span_start, text.len()) - span_start;
-        let (start, form, len) = after_space()
-            .or_else(|| found_at(at))
-            .or_else(|| (span_start > at).then(|| found_at(span_start))?)
-            .unwrap_or((span_start, LITERAL, span_len));
+        let after_space = at + usize::from(text.get(at) == Some(&b' '));
+        let (start, (form, len)) = match form_of(piece, &text[after_space..], vocabulary) {
+            Some(found) => (after_space, found),
+            None => search(piece, token.span, text, at, vocabulary),
+        };
         let gap = match &text[at..start] {
             [] => 0,
             [b' '] => SPACE,
@@ -124,22 +122,45 @@ impl Speller {
     }
 }
 
+/// Where a piece is that does not simply come next from `at` on, with its form and its length there.
+#[cold]
+fn search(
+    piece: Piece<'_>,
+    span: Span,
+    text: &[u8],
+    at: usize,
+    vocabulary: &Vocabulary,
+) -> (usize, (u8, usize)) {
+    let start = (span.start as usize).clamp(at, text.len());
+    let found_at = |start: usize| form_of(piece, &text[start..], vocabulary).map(|found| (start, found));
+    let literal = (LITERAL, (span.end as usize).clamp(start, text.len()) - start);
+    found_at(at).or_else(|| (start > at).then(|| found_at(start))?).unwrap_or((start, literal))
+}
+
 fn keep(stream: &mut Vec<u8>, bytes: &[u8]) {
     stream.extend_from_slice(bytes);
     stream.push(END);
 }
 
 /// The form in which `text` starts with the piece, and its length there.
-#[inline]
+#[inline(always)]
 fn form_of(piece: Piece<'_>, text: &[u8], vocabulary: &Vocabulary) -> Option<(u8, usize)> {
-    // Pieces are too short for a call of `memcmp` to pay.
-    let starts_with =
-        |text: &[u8], start: &[u8]| text.len() >= start.len() && text.iter().zip(start).all(|(a, b)| a == b);
     if starts_with(text, piece.text) {
-        return Some((0, piece.text.len()));
+        Some((0, piece.text.len()))
+    } else {
+        raised_form_of(piece, text, vocabulary)
     }
+}
+
+/// Pieces are too short for a call of `memcmp` to pay.
+#[inline(always)]
+fn starts_with(text: &[u8], start: &[u8]) -> bool {
+    text.len() >= start.len() && text.iter().zip(start).all(|(a, b)| a == b)
+}
+
+fn raised_form_of(piece: Piece<'_>, text: &[u8], vocabulary: &Vocabulary) -> Option<(u8, usize)> {
     let ((&first, rest), (&written, written_rest)) = (piece.text.split_first()?, text.split_first()?);
-    if first.is_ascii() && written != first.to_ascii_uppercase() {
+    if piece.is_special || (first.is_ascii() && written != first.to_ascii_uppercase()) {
         return None;
     }
     if first.is_ascii_lowercase() && starts_with(written_rest, rest) {

@@ -28,7 +28,7 @@ pub struct WordPiece {
 /// The word that is being read.
 #[derive(Default)]
 struct Word {
-    text: Vec<u8>,
+    text: String,
     /// Where each byte came from.
     origins: Vec<Span>,
     characters: usize,
@@ -87,10 +87,10 @@ impl WordPiece {
     #[inline(always)]
     fn extend(&self, word: &mut Word, character: char, origin: Span) {
         if word.characters <= self.longest_word {
-            for &byte in character.encode_utf8(&mut [0; 4]).as_bytes() {
-                word.text.push(byte);
-                word.origins.push(origin);
-            }
+            word.text.push(character);
+            // Copies of a fixed size need no call.
+            word.origins.extend([origin; 4]);
+            word.origins.truncate(word.text.len());
         }
         (word.characters, word.end) = (word.characters + 1, origin.end);
     }
@@ -102,7 +102,7 @@ impl WordPiece {
         let (first, mut at, mut pieces) = (tokens.len(), 0, &self.first_pieces);
         while at < word.text.len()
             && word.characters <= self.longest_word
-            && let Some((id, len)) = pieces.longest_prefix(&word.text[at..], &self.vocabulary)
+            && let Some((id, len)) = pieces.longest_prefix(&word.text.as_bytes()[at..], &self.vocabulary)
         {
             let span = Span { start: word.origins[at].start, end: word.origins[at + len - 1].end };
             tokens.push(Token { id, span, word: word.number });
