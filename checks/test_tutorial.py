@@ -1,4 +1,4 @@
-"""Runs `docs/tutorial.md`. Each block of text must be in what the commands before it printed."""
+"""Runs pages of the manual. Each block of text must be in what the commands before it printed."""
 
 import os
 import re
@@ -9,22 +9,30 @@ from pathlib import Path
 from conftest import COMMAND, ROOT
 
 
-def test_the_tutorial():
+def follow(page):
+    """Gives the names that its Python defines."""
     shutil.copytree(ROOT / "examples", ".", dirs_exist_ok=True)
     environment = os.environ | {"PATH": f"{Path(COMMAND).parent}{os.pathsep}{os.environ['PATH']}"}
     names, printed = {}, ""
-    for language, block in re.findall(
-        r"```(\w+)\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.DOTALL
-    ):
+    for language, block in re.findall(r"```(\w+)\n(.*?)```", (ROOT / page).read_text(), re.DOTALL):
         if language == "sh":
             done = subprocess.run(["sh", "-ec", block], env=environment, capture_output=True, text=True)
             assert done.returncode == 0, done.stderr
             printed = done.stdout + done.stderr
         elif language == "python":
             exec(block, names)
-        else:
+        elif language == "text":
             assert all(line in printed for line in block.splitlines()), printed
+    return names
 
+
+def test_the_page_on_text():
+    follow("docs/text.md")
+    assert Path("back.txt").read_bytes() == Path("notes.txt").read_bytes()
+
+
+def test_the_tutorial():
+    names = follow("docs/tutorial.md")
     header, *trips = Path("trips.csv").read_text().splitlines()
     assert Path("worst.csv").read_text().splitlines() == [header, *(trips[row] for row in names["worst"])]
     minutes = [int(line.rsplit(";", 1)[1]) for line in Path("predictions.csv").read_text().splitlines()[1:]]

@@ -5,7 +5,7 @@ use anyhow::Result;
 use crate::python::{self, python};
 use crate::{cargo, target_dir};
 
-const LIBRARIES: [&str; 4] = ["pourback-core", "pourback-io", "pourback-ops", "pourback"];
+const LIBRARIES: [&str; 5] = ["pourback-core", "pourback-text", "pourback-io", "pourback-ops", "pourback"];
 
 pub fn run() -> Result<()> {
     crate::run(&mut cargo("fmt --all --check"))?;
@@ -22,12 +22,12 @@ pub fn run() -> Result<()> {
     // The tests that are ignored are those that need Python.
     let mut test = cargo("test --locked --workspace --all-features -- --include-ignored");
     crate::run(test.env("POURBACK_PYTHON", python::interpreter()?))?;
-    for example in ["backend", "format", "tank"] {
+    for example in ["backend", "format", "tank", "tokenizer"] {
         crate::run(&mut cargo(&format!("run --locked --all-features --example {example}")))?;
     }
 
     for check in ["ruff format --no-cache --check", "ruff check --no-cache"] {
-        crate::run(&mut python(&format!("-m {check}"))?)?;
+        crate::run(&mut python(&format!("-m {check} --config pyproject.toml . ../examples"))?)?;
     }
     crate::run(python("-m mypy --cache-dir")?.arg(target_dir()?.join("mypy")))?;
     crate::run(

@@ -91,8 +91,10 @@ pub enum ErrorKind {
     NotAFolder,
     #[error("it is not a usable fit: {0}")]
     BadFit(String),
-    #[error("it is not the {0} that the residual was poured with: one of them was changed or replaced")]
+    #[error("it is not the {0} that residual.bin was poured with: one of them was changed or replaced")]
     Foreign(&'static str),
+    #[error("it is not the graph that the residual was poured with: one of them was changed or replaced")]
+    ForeignGraph,
     #[error("it holds {found}, where {expected} was expected")]
     WrongTensor { expected: String, found: String },
     #[error(

@@ -125,7 +125,7 @@ pub fn read(graph: &Graph, path: &Path, backend: &dyn Backend) -> Result<Vec<End
     let (Manifest { types, graph_checksum, checksums }, lists) =
         stored.into_parts(backend).at(&residual_path)?;
     if graph_checksum != checksum(graph.to_json()?.as_bytes()) {
-        return Err(ErrorKind::Foreign("graph")).at(&residual_path);
+        return Err(ErrorKind::ForeignGraph).at(&residual_path);
     }
     let restack = || {
         let contents = TfRecord.read(&Source::open(path)?, backend)?;

@@ -1,29 +1,29 @@
 //! Times the library on a file of lines, and prints one JSON object: job -> best seconds.
 //!
-//! `cargo xtask bench text` runs it as `encode TEXT TOKENIZER THREADS`. Loading is not timed, and each run starts
-//! with empty caches.
+//! `cargo xtask bench text` runs it as `encode TEXT TOKENIZER`. Loading is not timed, and each run starts
+//! with an empty cache.
 
 use std::fs::File;
 use std::hint::black_box;
 use std::time::Instant;
 
-use pourback_core::Threads;
+use pourback_core::Auto;
 use pourback_text::{Encoder, LoadOptions, Want};
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
-const RUNS: usize = 5;
+const RUNS: usize = 3;
 
 /// Short strings are the first so many bytes of each of the first so many lines.
 const SHORT_BYTES: usize = 60;
 const SHORT_STRINGS: usize = 10_000;
 
 fn main() -> Result<()> {
-    let [path, tokenizer, threads, ..] = &Vec::from_iter(std::env::args().skip(1))[..] else {
+    let [path, tokenizer, ..] = &Vec::from_iter(std::env::args().skip(1))[..] else {
         eprintln!("this benchmark is run by `cargo xtask bench text`");
         return Ok(());
     };
-    let backend = Threads::new(Some(threads.parse()?))?;
+
     let best = |job: &dyn Fn(&Encoder) -> Result<()>| {
         (0..RUNS).try_fold(f64::INFINITY, |best, _| {
             let (encoder, start) = (Encoder::open(tokenizer, LoadOptions::default())?, Instant::now());
@@ -32,7 +32,7 @@ fn main() -> Result<()> {
     };
     let whole_file = |want| {
         best(&|encoder| {
-            black_box(encoder.encode_lines(File::open(path)?, want, &backend)?);
+            black_box(encoder.encode_lines(File::open(path)?, want, &Auto)?);
             Ok(())
         })
     };

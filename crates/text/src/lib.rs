@@ -51,3 +51,7 @@ pub use tokenizer::{Cuts, Token, Tokenizer};
 pub use vocabulary::{Conventions, Specials, Style, Vocabulary};
 pub use windows::{MAX_WINDOW, Windowed, Windows};
 pub use wordpiece::{Normalizer, WordPiece};
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/text.md")]
+struct Manual;

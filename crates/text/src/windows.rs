@@ -112,7 +112,7 @@ impl Windows {
         let (Self { len, stride, .. }, taken) = (self, self.specials.around() + others);
         let room = len.saturating_sub(taken);
         let problem = format_args!(
-            "a window of {len} tokens needs room for more than the {taken} that each has and a stride of {stride}"
+            "a window of {len} tokens is too short: {taken} are the same in each, and it needs more than the stride of {stride} besides"
         );
         ensure(room > *stride, problem).map(|()| room)
     }

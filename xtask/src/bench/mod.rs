@@ -6,6 +6,7 @@ mod generated;
 mod modelling;
 mod tables;
 mod tanks;
+mod text;
 
 use std::collections::HashMap;
 use std::io;
@@ -19,7 +20,7 @@ use wait4::Wait4;
 
 use crate::{cargo, output, root, target_dir};
 
-const GROUPS: [&str; 5] = ["tables", "modelling", "arrays", "tanks", "formats"];
+const GROUPS: [&str; 6] = ["tables", "modelling", "text", "arrays", "tanks", "formats"];
 
 /// Seconds, by the name of the job.
 type Times = HashMap<String, f64>;
@@ -32,9 +33,9 @@ fn keep_best(best: &mut Times, times: impl IntoIterator<Item = (String, f64)>) {
 
 #[derive(Debug, clap::Args)]
 pub struct Bench {
-    /// Only these: tables, modelling, arrays, tanks, formats, or single tables by name or as paths to CSV files
+    /// Only these: tables, modelling, text, arrays, tanks, formats, single tables by name, or paths to CSV or text files
     what: Vec<String>,
-    /// The folder with `setup`, which installs Polars and the data, and `peers.py`, which times it
+    /// The folder with `setup`, which installs the peers and the data, and `peers.py`, which times them
     #[arg(long, default_value = "../shared/peers")]
     peers: PathBuf,
     /// Time tables without Polars
@@ -68,8 +69,11 @@ impl Bench {
         let wants = |group: &str| self.what.is_empty() || self.what.iter().any(|name| name == group);
         let named: Vec<_> =
             self.what.iter().filter(|name| !GROUPS.contains(&name.as_str())).cloned().collect();
-        if wants("tables") || (!named.is_empty() && !wants("modelling")) {
+        if wants("tables") || (!named.is_empty() && !wants("modelling") && !wants("text")) {
             self.tables(named.clone(), home.as_deref())?;
+        }
+        if let Some(home) = home.as_deref().filter(|_| wants("text")) {
+            self.text(&named, home)?;
         }
         if wants("modelling") {
             println!(

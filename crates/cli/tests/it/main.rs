@@ -2,6 +2,7 @@
 
 mod arrays;
 mod graphs;
+mod text;
 
 use std::fs::{self, File};
 use std::path::Path;

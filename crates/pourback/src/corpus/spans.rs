@@ -103,7 +103,7 @@ impl Spans {
         let Some(Span { line, place, .. }) = self.sorted.iter().find(|span| span.line >= lines) else {
             return Ok(());
         };
-        Err(bad(*place, format!("there is no line {line}: the text has {lines}, numbered from 0")))
+        Err(bad(*place, format!("its \"line\" is {line}, but the text has {lines}, numbered from 0")))
             .at(&self.path)
     }
 
@@ -151,12 +151,12 @@ fn read_records(path: &Path) -> Result<(Vec<Span>, Vec<String>)> {
 /// Checks that the spans of a line lie in it, and on any text that they quote.
 fn check_text(spans: &[Span], text: &str) -> Result<()> {
     let mut slicer = pourback_text::labels::Slicer::new(text);
-    for &Span { line, entity: Entity { start, end, .. }, place, text_checksum } in spans {
+    for &Span { entity: Entity { start, end, .. }, place, text_checksum, .. } in spans {
         let own = slicer.slice(start..end);
         let fault = if own.chars().count() < (end - start) as usize {
-            format!("it ends at {end}, but line {line} has {} characters", text.chars().count())
+            format!("it ends at {end}, but its line has {} characters", text.chars().count())
         } else if text_checksum.is_some_and(|quoted| quoted != pourback_io::checksum(own.as_bytes())) {
-            format!("line {line} has other text there")
+            "its \"text\" is not what its line has there".into()
         } else {
             continue;
         };

@@ -144,7 +144,7 @@ impl RunFolder {
         let path = self.path.join(GRAPH_FILE);
         let json = std::fs::read_to_string(&path).at(&path)?;
         if checksum(json.as_bytes()) != self.manifest.graph_checksum {
-            return Err(ErrorKind::Foreign("graph")).at(&path);
+            return Err(ErrorKind::ForeignGraph).at(&path);
         }
         Graph::from_json(&json, tanks).at(&path)
     }

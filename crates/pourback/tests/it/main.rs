@@ -11,6 +11,7 @@ mod output;
 mod round_trip;
 mod serving;
 mod stored;
+mod text;
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};

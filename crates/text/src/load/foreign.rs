@@ -2,6 +2,7 @@
 
 use pourback_core::Span;
 use serde_json::Value;
+use serde_json::value::RawValue;
 use tokenizers::Encoding;
 
 use super::LoadOptions;
@@ -21,7 +22,9 @@ impl Foreign {
             return Err(Error::Unhonoured("dropout, or random ids".into()));
         }
         let unusable = |error: tokenizers::Error| Error::BadTokenizer(error.to_string());
-        let mut inner = tokenizers::Tokenizer::from_bytes(json).map_err(unusable)?;
+        let mut inner =
+            tokenizers::Tokenizer::from_bytes(with_rounded_scores(json, &file.model.vocab.scores))
+                .map_err(unusable)?;
         inner.with_padding(None).with_truncation(None).map_err(unusable)?;
         inner.set_encode_special_tokens(!options.parse_special);
 
@@ -43,7 +46,9 @@ impl Tokenizer for Foreign {
         let encoding = self.inner.encode(text, false).map_err(|error| Error::Tokenizer(error.to_string()))?;
         let parts = encoding.get_ids().iter().zip(encoding.get_offsets()).zip(encoding.get_word_ids());
         tokens.extend(parts.map(|((&id, &(start, end)), word)| {
-            let span = Span::new(text.ceil_char_boundary(start)..text.ceil_char_boundary(end));
+            // Trimming a space that was put before the text leaves an offset inside a character.
+            let start = text.ceil_char_boundary(start);
+            let span = Span::new(start..text.floor_char_boundary(end).max(start));
             Token { id, span, word: word.unwrap_or_default() }
         }));
         Ok(())
@@ -56,6 +61,25 @@ impl Tokenizer for Foreign {
     fn cuts(&self) -> Cuts {
         self.cuts
     }
+}
+
+/// The file with each of a Unigram model's `scores`, which lie in it, as Hugging Face's own builds read them.
+///
+/// Those divide the digits by a power of ten, where ours, with `float_roundtrip`, reads floats exactly. The last bit
+/// decides ties, such as that between `-`, `---` and `---`, `-` in T5.
+fn with_rounded_scores(json: &str, scores: &[&RawValue]) -> String {
+    let divided = |score: &str| {
+        let (whole, decimals) = score.split_once('.')?;
+        let digits: i64 = [whole, decimals].concat().parse().ok()?;
+        Some(digits as f64 / 10u128.checked_pow(decimals.len() as u32)? as f64)
+    };
+    let (mut rounded, mut copied) = (String::with_capacity(json.len()), 0);
+    for (score, value) in scores.iter().filter_map(|score| Some((score.get(), divided(score.get())?))) {
+        let start = score.as_ptr().addr() - json.as_ptr().addr();
+        rounded.extend([&json[copied..start], &value.to_string()]);
+        copied = start + score.len();
+    }
+    rounded + &json[copied..]
 }
 
 /// Finds where the special tokens go, by having two stand-ins framed.

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 use serde::de::{Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::{LoadOptions, special_names};
@@ -50,7 +51,7 @@ pub(super) struct Model<'a> {
     pub dropout: Option<f64>,
     merges: Option<IgnoredAny>,
     #[serde(borrow)]
-    vocab: Names<'a>,
+    pub vocab: Entries<'a>,
 }
 
 #[derive(Default, Deserialize)]
@@ -73,16 +74,23 @@ impl AddedToken {
     }
 }
 
-/// The names of a vocabulary by id, or `None` unless it is a map to the ids from 0 on.
-struct Names<'a>(Option<Vec<Cow<'a, str>>>);
+/// What is needed of a vocabulary before it is clear who reads it.
+#[derive(Default)]
+pub(super) struct Entries<'a> {
+    /// By id, if it is a map to the ids from 0 on.
+    names: Option<Vec<Cow<'a, str>>>,
+    /// If it is a list of names with scores.
+    #[cfg_attr(not(feature = "tokenizers"), expect(dead_code, reason = "only other models have scores"))]
+    pub scores: Vec<&'a RawValue>,
+}
 
-impl<'de: 'a, 'a> Deserialize<'de> for Names<'a> {
+impl<'de: 'a, 'a> Deserialize<'de> for Entries<'a> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(Names(None))
+        deserializer.deserialize_any(Entries::default())
     }
 }
 
-impl<'de: 'a, 'a> Visitor<'de> for Names<'a> {
+impl<'de: 'a, 'a> Visitor<'de> for Entries<'a> {
     type Value = Self;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -98,11 +106,15 @@ impl<'de: 'a, 'a> Visitor<'de> for Names<'a> {
         }
         entries.sort_by_key(|&(_, id)| id);
         let are_numbered = entries.iter().map(|&(_, id)| id).eq(0..entries.len());
-        Ok(Self(are_numbered.then(|| entries.into_iter().map(|(name, _)| name.0).collect())))
+        let names = are_numbered.then(|| entries.into_iter().map(|(name, _)| name.0).collect());
+        Ok(Self { names, ..self })
     }
 
-    fn visit_seq<S: SeqAccess<'de>>(self, items: S) -> Result<Self, S::Error> {
-        IgnoredAny.visit_seq(items).map(|_| self)
+    fn visit_seq<S: SeqAccess<'de>>(mut self, mut items: S) -> Result<Self, S::Error> {
+        while let Some((IgnoredAny, score)) = items.next_element()? {
+            self.scores.push(score);
+        }
+        Ok(self)
     }
 }
 
@@ -140,7 +152,7 @@ impl File<'_> {
         let is_word_piece = model.kind.as_deref().map_or(model.merges.is_none(), |kind| kind == "WordPiece")
             && model.continuing_subword_prefix.as_deref() == Some(WordPiece::PREFIX);
         let names =
-            model.vocab.0.as_ref().filter(|names| is_word_piece && names.len() <= Vocabulary::MAX_LEN);
+            model.vocab.names.as_ref().filter(|names| is_word_piece && names.len() <= Vocabulary::MAX_LEN);
         let (names, longest_word) = names.zip(model.max_input_chars_per_word).ok_or("a model")?;
         let unknown = names.iter().position(|name| Some(&**name) == model.unk_token.as_deref());
         let name_of = |id: u32| names.get(id as usize).map(|name| &**name);

@@ -4,8 +4,6 @@ use std::sync::atomic::{AtomicU8, Ordering};
 
 use icu_normalizer::DecomposingNormalizerBorrowed;
 use icu_normalizer::properties::CanonicalCombiningClassMapBorrowed;
-use icu_properties::CodePointMapData;
-use icu_properties::props::{GeneralCategory, GeneralCategoryGroup};
 use unicode_categories::UnicodeCategories;
 
 /// The properties of a character.
@@ -44,15 +42,12 @@ impl Traits {
     }
 }
 
-/// The ids must be those of Hugging Face's `tokenizers` 1.0. That takes controls and accents from the tables of
-/// Unicode 8 in `unicode_categories`, and all else from current ones.
+/// The ids must be those of Hugging Face's `tokenizers` 1.0, which takes controls and accents from the tables of
+/// Unicode 8 in `unicode_categories`.
 #[cold]
 fn look_up(character: char) -> u8 {
     let is_control =
         (character.is_other() && !matches!(character, '\t' | '\n' | '\r')) || character == '\u{fffd}';
-    let category = CodePointMapData::<GeneralCategory>::new().get(character);
-    let is_punctuation =
-        character.is_ascii_punctuation() || GeneralCategoryGroup::Punctuation.contains(category);
     // BERT's own list, which lacks later blocks and part of extension E.
     let is_ideograph = matches!(
         u32::from(character),
@@ -62,7 +57,7 @@ fn look_up(character: char) -> u8 {
     [
         (is_control, Traits::CONTROL),
         (character.is_whitespace(), Traits::WHITE_SPACE),
-        (is_punctuation, Traits::PUNCTUATION),
+        (is_punctuation(character), Traits::PUNCTUATION),
         (is_ideograph, Traits::IDEOGRAPH),
         (decomposes, Traits::DECOMPOSES),
         (character.is_mark_nonspacing(), Traits::ACCENT),
@@ -70,6 +65,22 @@ fn look_up(character: char) -> u8 {
     ]
     .into_iter()
     .fold(Traits::KNOWN, |traits, (has, bit)| if has { traits | bit } else { traits })
+}
+
+/// As in Unicode 17, which is what `tokenizers` 1.0 has. Tables that follow Unicode would change the ids.
+fn is_punctuation(character: char) -> bool {
+    #[rustfmt::skip]
+    let is_added = matches!(u32::from(character),
+        0x61d | 0x9fd | 0xa76 | 0xc77 | 0xc84
+        | 0x1b4e..=0x1b4f | 0x1b7d..=0x1b7f | 0x2e43..=0x2e4f | 0x2e52..=0x2e5d | 0x10d6e
+        | 0x10ead | 0x10f55..=0x10f59 | 0x10f86..=0x10f89 | 0x113d4..=0x113d5 | 0x113d7..=0x113d8
+        | 0x1144b..=0x1144f | 0x1145a..=0x1145b | 0x1145d | 0x11660..=0x1166c | 0x116b9
+        | 0x1183b | 0x11944..=0x11946 | 0x119e2 | 0x11a3f..=0x11a46 | 0x11a9a..=0x11a9c
+        | 0x11a9e..=0x11aa2 | 0x11b00..=0x11b09 | 0x11be1 | 0x11c41..=0x11c45 | 0x11c70..=0x11c71
+        | 0x11ef7..=0x11ef8 | 0x11f43..=0x11f4f | 0x11fff | 0x12ff1..=0x12ff2 | 0x16d6d..=0x16d6f
+        | 0x16e97..=0x16e9a | 0x16fe2 | 0x1e5ff | 0x1e95e..=0x1e95f);
+    let is_withdrawn = matches!(u32::from(character), 0x166d | 0x111c9);
+    character.is_ascii_punctuation() || is_added || (character.is_punctuation() && !is_withdrawn)
 }
 
 pub(super) fn combining_class(character: char) -> u8 {
