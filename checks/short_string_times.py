@@ -1,4 +1,4 @@
-"""Prints the seconds that each peer takes for one short string, as `crates/text/benches/encode.rs` measures them.
+"""Prints the seconds that each peer takes for one short string, as `benches/encode.rs` does for ours.
 
 Each call goes through Python, which is how these are used. Arguments: a text and a tokenizer.json.
 """

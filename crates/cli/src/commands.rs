@@ -5,9 +5,13 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use clap::CommandFactory;
-use pourback::{Backend, ErrorKind, Listing, Registry, Result, Rows, RunFolder, Serial, TextFolder, Threads};
+use pourback::{
+    Backend, ErrorKind, Listing, PumpOptions, Registry, Result, Rows, RunFolder, Serial, TableFormat,
+    TextFolder, Threads,
+};
 
 use crate::args::{BackendName, Cli, Command, Convert, Output};
+use crate::progress::with_bar;
 use crate::{graphs, print, tables, text};
 
 pub fn run(cli: Cli) -> Result<()> {
@@ -110,6 +114,22 @@ pub fn require_folder(command: &str, output: &Path) -> Result<()> {
 /// What `--rows` names, of so many.
 pub fn rows_of(given: Option<&Path>, rows: u64) -> Result<Rows> {
     given.filter(|&given| given != Path::new("all")).map_or(Ok(Rows::All), |path| Rows::read(path, rows))
+}
+
+/// Has `pump` write some rows to the output, in the format that its name says.
+pub fn pump_rows(
+    rows: Rows,
+    output: &Output,
+    inputs: &[PathBuf],
+    quiet: bool,
+    pump: impl FnOnce(&PumpOptions, &mut (dyn Write + Send)) -> Result<()>,
+) -> Result<()> {
+    let format = TableFormat::of_path(&output.path);
+    write(output, inputs, |out| {
+        with_bar(quiet || is_standard(&output.path), |progress| {
+            pump(&PumpOptions { rows, format, progress }, out)
+        })
+    })
 }
 
 pub fn show(text: &str) -> Result<()> {

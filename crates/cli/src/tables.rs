@@ -4,12 +4,11 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use pourback::{
-    Backend, DecodeOptions, ErrorKind, Fit, Folder, PourOptions, PumpOptions, Result, RunFolder, Summary,
-    TableFormat,
+    Backend, DecodeOptions, ErrorKind, Fit, Folder, PourOptions, Result, RunFolder, Summary, TableFormat,
 };
 
 use crate::args::{self, Decode, Output, Pour};
-use crate::commands::{is_standard, require_folder, rows_of, show, write};
+use crate::commands::{is_standard, pump_rows, require_folder, rows_of, show, write};
 use crate::progress::with_bar;
 use crate::{print, text};
 
@@ -72,13 +71,9 @@ pub fn pump(
     quiet: bool,
     backend: &dyn Backend,
 ) -> Result<()> {
-    let (folder, format) = (Folder::open(path)?, TableFormat::of_path(&output.path));
-    let inputs: Vec<_> = Folder::files(path).chain(rows.clone()).collect();
-    let rows = rows_of(rows.as_deref(), folder.rows())?;
-    write(output, &inputs, |out| {
-        with_bar(quiet || is_standard(&output.path), |progress| {
-            folder.pump_with(&PumpOptions { rows, format, progress }, out, backend)
-        })
+    let (folder, inputs) = (Folder::open(path)?, Vec::from_iter(Folder::files(path).chain(rows.clone())));
+    pump_rows(rows_of(rows.as_deref(), folder.rows())?, output, &inputs, quiet, |options, out| {
+        folder.pump_with(options, out, backend)
     })
 }
 

@@ -3,12 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use pourback::text::{Encoder, LoadOptions, Source};
-use pourback::{
-    Backend, ErrorKind, Progress, PumpOptions, Result, TableFormat, TextFolder, TextOptions, TokenizeOptions,
-};
+use pourback::{Backend, ErrorKind, Progress, Result, TextFolder, TextOptions, TokenizeOptions};
 
 use crate::args::{Bert, Decode, DecodeText, Lines, Output, Tokenize, TokenizerArgs};
-use crate::commands::{is_standard, require_folder, rows_of, show, write};
+use crate::commands::{is_standard, pump_rows, require_folder, rows_of, show, write};
 use crate::print;
 use crate::progress::with_bar;
 
@@ -77,12 +75,9 @@ pub fn pump(
     quiet: bool,
     backend: &dyn Backend,
 ) -> Result<()> {
-    let (folder, format) = (TextFolder::open(path)?, TableFormat::of_path(&output.path));
-    let lines = rows_of(rows.as_deref(), folder.rows())?;
-    write(output, &inputs(path, rows), |out| {
-        with_bar(quiet || is_standard(&output.path), |progress| {
-            folder.pump(&PumpOptions { rows: lines, format, progress }, out, backend)
-        })
+    let (folder, inputs) = (TextFolder::open(path)?, inputs(path, rows.clone()));
+    pump_rows(rows_of(rows.as_deref(), folder.rows())?, output, &inputs, quiet, |options, out| {
+        folder.pump(options, out, backend)
     })
 }
 

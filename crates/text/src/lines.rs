@@ -60,8 +60,20 @@ impl<R: Read> LineReader<R> {
 
     /// The lines that end within the next `bytes`: at least one, and at most `lines`. `None` at the end.
     pub fn next_block(&mut self, bytes: usize, lines: usize) -> Result<Option<LineBlock>> {
+        self.next_block_up_to(bytes, |ahead| {
+            let could_have_more = ahead.len() > lines && memchr_iter(b'\n', ahead).count() >= lines;
+            could_have_more.then(|| memchr_iter(b'\n', ahead).nth(lines.saturating_sub(1)))?
+        })
+    }
+
+    /// The lines that end within the next `bytes`, or those up to the line feed among them that `last` finds.
+    pub(crate) fn next_block_up_to(
+        &mut self,
+        bytes: usize,
+        last: impl FnOnce(&[u8]) -> Option<usize>,
+    ) -> Result<Option<LineBlock>> {
         let mut window = bytes.clamp(1, MAX_LINE_BYTES);
-        let mut end = loop {
+        let end = loop {
             let ahead = self.peek(window + 1)?;
             if ahead.len() <= window {
                 break ahead.len();
@@ -74,11 +86,9 @@ impl<R: Read> LineReader<R> {
             }
         };
         let ahead = &self.pending[self.given..][..end];
-        let Some((_, all_but_last)) = ahead.split_last() else { return Ok(None) };
-        let len = (1 + memchr_iter(b'\n', all_but_last).count()).min(lines.max(1));
-        if len == lines {
-            end = memchr_iter(b'\n', ahead).nth(len - 1).map_or(end, |newline| newline + 1);
-        }
+        let end = last(ahead).map_or(end, |newline| newline + 1);
+        let Some((_, all_but_last)) = ahead[..end].split_last() else { return Ok(None) };
+        let len = 1 + memchr_iter(b'\n', all_but_last).count();
         let first_ends_in_crlf = || memchr(b'\n', ahead).is_some_and(|end| ahead[..end].ends_with(b"\r"));
         let has_carriage_returns = *self.has_carriage_returns.get_or_insert_with(first_ends_in_crlf);
         let (first_line, offset, bytes) = (self.lines, self.offset, self.take(end));

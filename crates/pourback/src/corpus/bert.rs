@@ -38,8 +38,8 @@ pub fn bert(
         TextTensor::new("example_rows", DType::I64, &[4]),
     ];
     tensors.extend(recipe.next_sentence.then(|| TextTensor::new("next_sentence_label", DType::I64, &[])));
-    let pour = |block: &LineBlock| {
-        let examples = maker.examples(block)?;
+    let pour = |block: &LineBlock, round| {
+        let examples = maker.examples(block, round)?;
         blank_lines.fetch_add(examples.blank_lines, Ordering::Relaxed);
         let mut tensors = vec![
             as_i32(examples.input_ids)?,
@@ -52,10 +52,9 @@ pub fn bert(
         let kept = Kept { lengths: examples.lengths, runs: examples.runs, residual: examples.residual };
         Ok(Poured { tensors, tokens: kept.lengths.iter().sum(), kept })
     };
-    let (vocabulary, layout, block_size) =
-        (encoder.vocabulary(), TextLayout::Bert(recipe), maker.block_size());
-    let job = Job { input, output, options, vocabulary, layout, labels: Vec::new(), tensors, block_size };
-    let (report, mut warnings) = job.run(pour, |_| Ok(()), backend)?;
+    let (vocabulary, layout, rounds) = (encoder.vocabulary(), TextLayout::Bert(recipe), recipe.dupe_factor);
+    let job = Job { input, output, options, vocabulary, layout, labels: Vec::new(), tensors, rounds };
+    let (report, mut warnings) = job.run(|reader| maker.next_block(reader), pour, |_| Ok(()), backend)?;
 
     let is_large = report.rows >= MANY_LINES || report.source_bytes >= MANY_BYTES;
     if recipe.documents == Documents::BlankLines && is_large && blank_lines.into_inner() == 0 {

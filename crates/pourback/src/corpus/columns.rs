@@ -69,11 +69,6 @@ impl Tokenized {
         }))
     }
 
-    /// What a fit calls the vocabulary.
-    pub fn vocabulary_name(&self) -> String {
-        format!("{:016x}", self.vocabulary_checksum)
-    }
-
     /// The files that it adds to a folder.
     pub fn files(&self, folder: &Path) -> impl Iterator<Item = PathBuf> {
         let tensors =

@@ -8,7 +8,7 @@ use pourback_core::{Backend, DType, check_row_splits, pipeline};
 use pourback_text::Vocabulary;
 use pourback_text::labels::{Entity, IGNORED, Slicer, Tags};
 
-use super::folder::Opened;
+use super::blocks::Opened;
 use super::spans::Record;
 use super::stored::names;
 use super::{TextFolder, TextLayout};

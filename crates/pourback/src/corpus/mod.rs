@@ -1,6 +1,7 @@
 //! From lines of text to a folder of token ids, and back.
 
 mod bert;
+mod blocks;
 pub(crate) mod columns;
 mod decode;
 mod folder;
@@ -20,6 +21,7 @@ use serde::{Deserialize, Serialize};
 pub use self::bert::bert;
 pub use self::folder::TextFolder;
 pub use self::tokenize::{TokenizeOptions, tokenize};
+pub(crate) use self::vocabulary::fingerprint;
 pub(crate) use self::write::TensorFile;
 use crate::Progress;
 

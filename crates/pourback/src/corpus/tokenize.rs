@@ -70,11 +70,13 @@ pub fn tokenize(
         layout: max_len.map_or(TextLayout::Ragged, |max_len| TextLayout::Windows { max_len, stride }),
         labels: tags.map(|tags| tags.names().into()).unwrap_or_default(),
         tensors: tokenizer.tensors(),
-        block_size: tokenizer.block_size(),
+        rounds: 1,
     };
+    let (bytes, lines) = tokenizer.block_size();
     let check = |lines| tokenizer.spans.iter().try_for_each(|spans| spans.check_lines(lines));
-    let (report, mut warnings) = job.run(|block| tokenizer.pour(block), check, backend)?;
-    warnings.extend(tokenizer.spans.and_then(|spans| spans.warning()));
+    let (report, mut warnings) =
+        job.run(|reader| reader.next_block(bytes, lines), |block, _| tokenizer.pour(block), check, backend)?;
+    warnings.extend(tokenizer.spans.and_then(Spans::warning));
     Ok(TextSummary { report, warnings })
 }
 

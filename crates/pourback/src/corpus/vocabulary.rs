@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use pourback_io::checksum;
-use pourback_text::Vocabulary;
+use pourback_text::{Encoder, Vocabulary};
 
 use crate::error::At;
 use crate::residual::damaged;
@@ -18,11 +18,15 @@ const END: u8 = 0xff;
 pub(crate) fn to_bytes(vocabulary: &Vocabulary) -> Result<Vec<u8>> {
     let mut bytes = serde_json::to_vec(vocabulary.conventions()).map_err(std::io::Error::from)?;
     bytes.push(END);
+    Ok(with_names(bytes, vocabulary))
+}
+
+fn with_names(mut bytes: Vec<u8>, vocabulary: &Vocabulary) -> Vec<u8> {
     for name in vocabulary.names() {
         bytes.extend_from_slice(name.as_bytes());
         bytes.push(END);
     }
-    Ok(bytes)
+    bytes
 }
 
 /// Reads the vocabulary of a folder, which must have this checksum.
@@ -40,4 +44,9 @@ pub(crate) fn read(folder: &Path, expected: u64) -> Result<Vocabulary> {
     };
     let path = folder.join(FILE_NAME);
     read(std::fs::read(&path).at(&path)?).at(&path)
+}
+
+/// What a fit knows a tokenizer by. It leaves out the conventions, to which a later release may add.
+pub(crate) fn fingerprint(encoder: &Encoder) -> String {
+    format!("{:016x}", checksum(&with_names(Vec::new(), encoder.vocabulary())))
 }

@@ -1,8 +1,9 @@
 //! The pass over a text that writes its folder.
 
 use std::fs::File;
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::path::Path;
+use std::sync::Arc;
 
 use pourback_core::{Backend, DType, NDArray, pipeline};
 use pourback_io::container::Frame;
@@ -25,9 +26,11 @@ pub(super) struct Job<'a> {
     pub layout: TextLayout,
     pub labels: Vec<String>,
     pub tensors: Vec<TextTensor>,
-    /// The most bytes and lines in a block.
-    pub block_size: (usize, usize),
+    /// How many times each block is poured. Only the first need give it back.
+    pub rounds: usize,
 }
+
+pub(super) type Lines = LineReader<Box<dyn Read + Send>>;
 
 /// What a block of lines gives.
 pub(super) struct Poured {
@@ -76,14 +79,15 @@ impl TensorFile {
 }
 
 impl Job<'_> {
-    /// Writes the folder with what `pour` makes of each block, if `check` then accepts the number of lines.
+    /// Writes the folder with what `pour` makes of each block and round, if `check` then accepts the number of lines.
     pub fn run(
         self,
-        pour: impl Fn(&LineBlock) -> Result<Poured> + Sync,
+        next_block: impl Fn(&mut Lines) -> pourback_text::Result<Option<LineBlock>> + Sync,
+        pour: impl Fn(&LineBlock, usize) -> Result<Poured> + Sync,
         check: impl FnOnce(u64) -> Result<()>,
         backend: &dyn Backend,
     ) -> Result<(TextReport, Vec<String>)> {
-        let Self { input, output, options, block_size: (bytes, lines), .. } = self;
+        let Self { input, output, options, rounds, .. } = self;
         let Input::Text(text) = Input::open(input)? else { return Err(ErrorKind::NotLines).at(input) };
         let (content_bytes, (start, content)) = (Counter::default(), peek(text.content).at(input)?);
         let encoding = options.encoding.marked_by(&start);
@@ -95,20 +99,27 @@ impl Job<'_> {
         let (mut files, mut frames) = (files.at(output)?, residual::Writer::new(&staged).at(output)?);
         let (mut manifest, mut warnings) =
             (Manifest { encoding: encoding.name().into(), ..Manifest::default() }, Vec::new());
+        let mut current = None;
         let read = || {
-            let block = reader.next_block(bytes, lines)?;
+            current = match current.take().filter(|&(_, round)| round + 1 < rounds) {
+                Some((block, round)) => Some((block, round + 1)),
+                None => next_block(&mut reader)?.map(|block| (Arc::new(block), 0)),
+            };
             options.progress.report("tokenizing", text.position.get(), text.size);
-            if let Some(block) = &block {
-                (manifest.lines, manifest.blocks) = (manifest.lines + block.len as u64, manifest.blocks + 1);
+            if let Some((block, 0)) = &current {
+                manifest.lines += block.len as u64;
                 manifest.has_byte_order_mark |= block.mark_len() > 0;
                 manifest.has_carriage_returns = block.has_carriage_returns;
                 warnings.extend(oddity(block));
             }
-            Ok::<_, Error>(block)
+            Ok::<_, Error>(current.clone())
         };
-        let work = |block: LineBlock| self.seal(&block, pour(&block)?);
+        let work = |(block, round): (Arc<LineBlock>, usize)| {
+            self.seal((round == 0).then_some(&block), pour(&block, round)?)
+        };
         let write = |(tensors, tokens, frame): (Vec<NDArray>, usize, Frame)| {
             manifest.tokens += tokens as u64;
+            manifest.blocks += 1;
             files.iter_mut().zip(&tensors).try_for_each(|(file, rows)| file.write(rows)).at(output)?;
             frames.write(&frame).at(output)
         };
@@ -121,10 +132,10 @@ impl Job<'_> {
         Ok((report, warnings))
     }
 
-    /// The block's rows of each tensor, its number of tokens, and its frame.
+    /// The rows of each tensor, the number of tokens, and the frame, which gives back any `block`.
     fn seal(
         &self,
-        block: &LineBlock,
+        block: Option<&LineBlock>,
         Poured { tensors, tokens, kept }: Poured,
     ) -> Result<(Vec<NDArray>, usize, Frame)> {
         let (mut shaped, mut sums) = (Vec::new(), Vec::new());
@@ -133,11 +144,12 @@ impl Job<'_> {
             sums.push((rows, checksum(&flat.to_bytes()?)));
             shaped.push(flat.reshape(&[&[rows], &shape[1..]].concat())?);
         }
-        let text_checksum = checksum(&block.bytes[block.mark_len()..]);
+        let (lines, text) =
+            block.map_or((0, &[][..]), |block| (block.len as u64, &block.bytes[block.mark_len()..]));
         Ok((
             shaped,
             tokens,
-            Block { lines: block.len as u64, text_checksum, tensors: sums, kept }.into_frame()?,
+            Block { lines, text_checksum: checksum(text), tensors: sums, kept }.into_frame()?,
         ))
     }
 

@@ -7,15 +7,16 @@ use pourback_core::{Backend, DType, Mask, simd};
 use pourback_ops::Graph;
 use pourback_ops::fit::{Column, Conventions, Fitted, Form, Measure, Options, Purpose, Scale, Survey};
 
+use super::files::Files;
 use super::matching::Expected;
 use super::notes::Notes;
 use super::source::{Blocks, Source};
 use super::spill::{self, Spill, Spilled};
 use super::split::{Splitter, TRAIN};
 use super::survey::{Part, Surveyor};
-use super::write::{Files, Ledger, Pourer};
+use super::write::{Ledger, Pourer};
 use super::{PourOptions, Summary, leaks};
-use crate::corpus::columns::Tokenized;
+use crate::corpus::{self, columns::Tokenized};
 use crate::error::At;
 use crate::mapping::Mapping;
 use crate::output::StagedFolder;
@@ -130,7 +131,7 @@ impl<'a> Learner<'a> {
 
         let mut mapping = Mapping::new(&fit, None, sources[0].typed.as_ref())?;
         mapping.tokenized = Tokenized::of(&mapping, options.tokenizer.as_ref())?;
-        fit.vocabulary = mapping.tokenized.as_ref().map(Tokenized::vocabulary_name);
+        fit.vocabulary = mapping.tokenized.as_ref().and(options.tokenizer.as_ref()).map(corpus::fingerprint);
         if options.whiten {
             fit.whiten = Some(whitening(
                 &Pourer::new(&mapping, splitter.as_ref(), &sources, options),

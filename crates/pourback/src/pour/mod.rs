@@ -6,6 +6,7 @@
 
 mod delimiter;
 mod draw;
+mod files;
 mod footer;
 mod grid;
 mod header;

@@ -5,13 +5,14 @@ use std::path::Path;
 use pourback_core::{Backend, DType, pipeline};
 use pourback_ops::fit::{Census, Column, Conventions, Form, Parsed, Reading, Remark};
 
+use super::files::Files;
 use super::matching::Expected;
 use super::notes::Notes;
 use super::source::{Lines, Raw, Source};
 use super::spill::Position;
-use super::write::{Files, Ledger, Pourer};
+use super::write::{Ledger, Pourer};
 use super::{PourOptions, Summary};
-use crate::corpus::columns::Tokenized;
+use crate::corpus::{self, columns::Tokenized};
 use crate::error::At;
 use crate::mapping::{Description, Mapping, Served, ServedColumn};
 use crate::output::StagedFolder;
@@ -61,9 +62,7 @@ impl Server<'_> {
         let columns: Vec<_> = source.head.names.iter().zip(&matched).zip(&readings).map(column).collect();
         let mut mapping = Mapping::new(fit, Some(&columns), source.typed.as_ref())?;
         mapping.tokenized = Tokenized::of(&mapping, options.tokenizer.as_ref())?;
-        if fit.vocabulary.is_some()
-            && fit.vocabulary != mapping.tokenized.as_ref().map(Tokenized::vocabulary_name)
-        {
+        if fit.vocabulary.is_some() && fit.vocabulary != options.tokenizer.as_ref().map(corpus::fingerprint) {
             return Err(Error::usage(
                 "the fit has text that is tokenized. Give --tokenizer, with the same as when it was made",
             ));

@@ -1,30 +1,26 @@
 //! The pass that runs the fitted graphs and writes the folder.
 
-use std::fs::File;
-use std::io::Write;
-
 use pourback_core::{DType, NDArray};
+use pourback_io::checksum;
 use pourback_io::container::Frame;
 use pourback_io::csv::Layout;
-use pourback_io::{checksum, npy};
 use pourback_ops::Kept;
 use pourback_ops::fit::{Counts, Form, Parsed};
 use pourback_text::Encoder;
 
 use super::PourOptions;
 use super::draw::{Draw, Drawn, Sample};
+use super::files::Files;
 use super::source::{Rest, Source};
 use super::spill::Position;
-use super::split::{FILE_NAMES, Splitter};
-use crate::corpus::TensorFile;
+use super::split::Splitter;
 use crate::corpus::columns::KeptText;
 use crate::error::At;
 use crate::mapping::{Description, Mapping};
-use crate::output::StagedFolder;
 use crate::placement::Taps;
-use crate::residual::{self, Block, Manifest};
+use crate::residual::{Block, Manifest};
 use crate::tensors::Matrices;
-use crate::{Error, ErrorKind, Fit, Report, Result, Tensor, fit};
+use crate::{Error, ErrorKind, Fit, Report, Result, Tensor};
 
 /// Is given each column of a block, in any order.
 type Visit<'a> = dyn FnMut(usize, Parsed) -> Result<()> + 'a;
@@ -225,58 +221,6 @@ impl<'a> Pourer<'a> {
             .iter()
             .filter(|&&byte| byte == source.head.dialect.newline)
             .count() as u64)
-    }
-}
-
-/// The open files of a folder.
-pub(super) struct Files<'a> {
-    folder: &'a StagedFolder,
-    tensors: Vec<npy::Appender<File>>,
-    parts: [Option<npy::Appender<File>>; 3],
-    texts: Vec<[TensorFile; 2]>,
-    blocks: residual::Writer,
-}
-
-impl<'a> Files<'a> {
-    pub fn create(folder: &'a StagedFolder, mapping: &Mapping, options: &PourOptions) -> Result<Self> {
-        let (placement, mut parts) = (&mapping.placement, [None, None, None]);
-        let start = |name, dtype, width: Option<usize>| {
-            Ok::<_, Error>(npy::Appender::new(folder.create_file(name)?, dtype, width.as_slice())?)
-        };
-        let tensors = placement.tensors().map(|tensor| {
-            start(tensor.file_name(), placement.dtypes[tensor as usize], placement.stored_width(tensor))
-        });
-        for part in
-            (0..3).filter(|&part| options.split.as_ref().is_some_and(|split| split.shares[part] > 0.0))
-        {
-            parts[part] = Some(start(FILE_NAMES[part], DType::I64, None)?);
-        }
-        let texts = match mapping.tokenized.as_ref().zip(options.tokenizer.as_ref()) {
-            Some((tokenized, encoder)) => tokenized.create(folder, encoder.vocabulary())?,
-            None => Vec::new(),
-        };
-        Ok(Self {
-            folder,
-            tensors: tensors.collect::<Result<_>>()?,
-            parts,
-            texts,
-            blocks: residual::Writer::new(folder)?,
-        })
-    }
-
-    /// Adds the numbers of ids to the manifest, and gives the size of the residual.
-    fn finish(self, fit_json: &[u8], manifest: &mut Manifest) -> Result<u64> {
-        self.folder.create_file(fit::FILE_NAME)?.write_all(fit_json)?;
-        self.tensors
-            .into_iter()
-            .chain(self.parts.into_iter().flatten())
-            .try_for_each(|file| file.finish().map(drop))?;
-        let columns = manifest.description.tokenized.iter_mut().flat_map(|tokenized| &mut tokenized.columns);
-        for (column, [ids, splits]) in columns.zip(self.texts) {
-            column.ids = ids.finish()?;
-            splits.finish()?;
-        }
-        self.blocks.finish(&manifest.to_frame()?, self.folder)
     }
 }
 

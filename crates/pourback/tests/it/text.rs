@@ -43,7 +43,7 @@ fn pour(
             input,
             output,
             &encoder(),
-            Recipe { max_len: 16, ..Recipe::default() },
+            Recipe { max_len: 16, dupe_factor: 2, ..Recipe::default() },
             &options.text,
             backend,
         ),

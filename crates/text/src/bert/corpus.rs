@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::Documents;
+use crate::vocabulary::Piece;
 use crate::{Encoded, Encoder, LineBlock, Result, Vocabulary, Want, sentences};
 
 /// A sentence that has tokens, or a part of one that was too long.
@@ -90,6 +91,6 @@ fn first_part(ids: &[u32], longest: usize, vocabulary: &Vocabulary) -> usize {
         return ids.len();
     }
     let share = ids.len().div_ceil(ids.len().div_ceil(longest));
-    let starts_word = |&at: &usize| vocabulary.piece(ids[at]).is_ok_and(|piece| piece.starts_word());
+    let starts_word = |&at: &usize| vocabulary.piece(ids[at]).is_ok_and(Piece::starts_word);
     (share..=longest).chain((1..share).rev()).find(starts_word).unwrap_or(share)
 }

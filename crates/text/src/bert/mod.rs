@@ -7,6 +7,7 @@ mod corpus;
 mod masking;
 mod pairs;
 
+use std::io::Read;
 use std::ops::Range;
 
 use pourback_core::Draws;
@@ -17,7 +18,16 @@ use self::masking::Masker;
 use self::pairs::{Packer, Pair};
 use crate::error::ensure;
 use crate::labels::IGNORED;
-use crate::{Encoder, Error, LineBlock, MAX_WINDOW, Residual, Result, Specials};
+use crate::{Encoder, Error, LineBlock, LineReader, Residual, Result, Specials};
+
+/// The size of a block, and how many cells its shortest documents may take up.
+const BLOCK_BYTES: usize = 320 << 10;
+const BLOCK_CELLS: usize = 400 << 10;
+const FEWEST_DOCUMENTS: usize = 16;
+
+/// The longest example, and the most uses of a corpus.
+const MAX_LEN: usize = 1 << 16;
+const MAX_DUPE_FACTOR: usize = 1000;
 
 /// What a line of a corpus is.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -45,7 +55,7 @@ pub struct Recipe {
     pub mlm_probability: f64,
     /// Whether the pieces of a word are predicted together.
     pub whole_word: bool,
-    /// How many times the corpus is used, each with other draws.
+    /// How many rounds of examples each block is to give.
     pub dupe_factor: usize,
 }
 
@@ -101,16 +111,13 @@ pub struct ExampleMaker {
 }
 
 impl ExampleMaker {
-    /// The most uses of a corpus.
-    pub const MAX_DUPE_FACTOR: usize = 100;
-
     /// Checks the recipe against the tokenizer.
     pub fn new(encoder: Encoder, recipe: Recipe) -> Result<Self> {
-        let (specials, most) = (encoder.vocabulary().specials(), Self::MAX_DUPE_FACTOR);
+        let (specials, most) = (encoder.vocabulary().specials(), MAX_DUPE_FACTOR);
         let between = if recipe.next_sentence { specials.between()?.to_vec() } else { Vec::new() };
         let least = specials.around() + between.len() + 2;
-        let fits = (least..=MAX_WINDOW).contains(&recipe.max_len);
-        ensure(fits, format_args!("the length of an example must be from {least} to {MAX_WINDOW}"))?;
+        let fits = (least..=MAX_LEN).contains(&recipe.max_len);
+        ensure(fits, format_args!("the length of an example must be from {least} to {MAX_LEN}"))?;
         ensure(
             (1..=most).contains(&recipe.dupe_factor),
             format_args!("the dupe factor must be from 1 to {most}"),
@@ -118,23 +125,34 @@ impl ExampleMaker {
         Ok(Self { masker: Masker::new(encoder.vocabulary(), recipe)?, encoder, recipe, between })
     }
 
-    /// The most bytes and lines in a block for which the examples take a few megabytes.
-    pub fn block_size(&self) -> (usize, usize) {
-        let Recipe { max_len, dupe_factor, .. } = self.recipe;
-        (((320 << 10) / dupe_factor).max(16 << 10), ((400 << 10) / (max_len * dupe_factor)).max(32))
+    /// The next block of a corpus, which if possible ends with a document. Its examples take a few megabytes.
+    pub fn next_block(&self, reader: &mut LineReader<impl Read>) -> Result<Option<LineBlock>> {
+        // Each document has an example, however short it is.
+        let most = (BLOCK_CELLS / self.recipe.max_len).max(FEWEST_DOCUMENTS);
+        if self.recipe.documents == Documents::Lines {
+            return reader.next_block(BLOCK_BYTES, most);
+        }
+        reader.next_block_up_to(BLOCK_BYTES, |ahead| {
+            let newlines = || memchr::memchr_iter(b'\n', ahead);
+            let blank_ends = newlines()
+                .zip(newlines().skip(1))
+                .filter(|&(start, end)| ahead[start..end].trim_ascii().is_empty());
+            let (count, (_, end)) = (1..).zip(blank_ends).take(most).last()?;
+            (count == most || end >= BLOCK_BYTES / 2).then_some(end)
+        })
     }
 
-    /// The examples of a block, in the order of the corpus for each use of it.
-    pub fn examples(&self, block: &LineBlock) -> Result<Examples> {
-        let Recipe { max_len, seed, documents, next_sentence, dupe_factor, .. } = self.recipe;
+    /// The examples of a block, in the order of the corpus. Each `round` has other draws, and the first, 0, also has
+    /// what gives the block back.
+    pub fn examples(&self, block: &LineBlock, round: usize) -> Result<Examples> {
+        let Recipe { max_len, seed, documents, next_sentence, .. } = self.recipe;
         let room = max_len - self.specials().around() - self.between.len();
         let corpus =
             Corpus::new(block, documents, if next_sentence { room / 2 } else { room }, &self.encoder)?;
-        let mut dice = Dice::new(Draws::new(seed).at(block.first_line as usize));
-        let packer = Packer { corpus: &corpus, room, next_sentence };
-        let uses = Vec::from_iter((0..dupe_factor).map(|_| packer.pairs(&mut dice)));
+        let mut dice = Dice::new(Draws::new(Draws::new(seed).at(round)).at(block.first_line as usize));
+        let pairs = Packer { corpus: &corpus, room, next_sentence }.pairs(&mut dice);
 
-        let cells = uses.iter().map(Vec::len).sum::<usize>() * max_len;
+        let cells = pairs.len() * max_len;
         let mut out = Examples {
             input_ids: vec![self.specials().pad.unwrap_or_default(); cells],
             token_type_ids: vec![0; cells],
@@ -143,13 +161,16 @@ impl ExampleMaker {
             ..Examples::default()
         };
         let (mut covered, mut last_cell) = (0, 0);
-        for (pair, start) in uses.iter().flatten().zip((0..).step_by(max_len)) {
+        for (pair, start) in pairs.iter().zip((0..).step_by(max_len)) {
             for (tokens, cell) in self.push(pair, start, &corpus, &mut out, &mut dice) {
-                if tokens.start == covered && !tokens.is_empty() {
+                if round == 0 && tokens.start == covered && !tokens.is_empty() {
                     out.runs.push([cell - last_cell, tokens.len()]);
                     (covered, last_cell) = (tokens.end, cell + tokens.len());
                 }
             }
+        }
+        if round > 0 {
+            return Ok(out);
         }
         let Corpus { mut encoded, blank_lines, .. } = corpus;
         let lengths = encoded.rows().map(|row| row.len()).collect();

@@ -1,6 +1,7 @@
 //! Text to ids, quickly, with offsets and a residual if they are wanted.
 
 mod cache;
+mod draft;
 mod encoded;
 mod runs;
 mod worker;
@@ -16,7 +17,7 @@ use thread_local::ThreadLocal;
 
 use self::cache::Cache;
 pub use self::encoded::Encoded;
-use self::worker::Scratch;
+use self::worker::Worker;
 use crate::error::ensure;
 use crate::{BLOCK_BYTES, Error, LineReader, Result, Tokenizer, Vocabulary};
 
@@ -94,7 +95,7 @@ pub struct Encoder {
     tokenizer: Arc<dyn Tokenizer>,
     vocabulary: Vocabulary,
     cache: Arc<Mutex<Option<Arc<Cache>>>>,
-    scratch: Arc<ThreadLocal<RefCell<Scratch>>>,
+    workers: Arc<ThreadLocal<RefCell<Worker>>>,
 }
 
 impl fmt::Debug for Encoder {
@@ -108,7 +109,7 @@ impl Encoder {
     pub fn new(tokenizer: Arc<dyn Tokenizer>) -> Result<Self> {
         let vocabulary = tokenizer.vocabulary().cloned();
         let vocabulary = vocabulary.ok_or_else(|| Error::BadTokenizer("it has no vocabulary".into()))?;
-        Ok(Self { tokenizer, vocabulary, cache: Arc::default(), scratch: Arc::default() })
+        Ok(Self { tokenizer, vocabulary, cache: Arc::default(), workers: Arc::default() })
     }
 
     /// The tokenizer.
@@ -139,9 +140,9 @@ impl Encoder {
     /// Encodes texts on this thread, with one residual for all.
     pub fn encode_block<'a>(&self, texts: impl IntoIterator<Item = Text<'a>>, want: Want) -> Result<Encoded> {
         // The caller's iterator might itself encode something.
-        match self.scratch.get_or_default().try_borrow_mut() {
-            Ok(mut scratch) => scratch.encode(&mut texts.into_iter(), want, self),
-            Err(_) => Scratch::default().encode(&mut texts.into_iter(), want, self),
+        match self.workers.get_or_try(|| Worker::new(self).map(RefCell::new))?.try_borrow_mut() {
+            Ok(mut worker) => worker.encode(&mut texts.into_iter(), want, self),
+            Err(_) => Worker::new(self)?.encode(&mut texts.into_iter(), want, self),
         }
     }
 

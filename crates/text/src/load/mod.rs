@@ -40,7 +40,7 @@ enum Place {
     File(PathBuf),
     Folder(PathBuf),
     #[cfg(feature = "hub")]
-    Hub(hub::Model),
+    Hub(Box<hub::Model>),
 }
 
 impl Source {
@@ -52,7 +52,7 @@ impl Source {
             Ok(_) => Ok(Self(Place::File(path.into()))),
             #[cfg(feature = "hub")]
             Err(error) if error.kind() == ErrorKind::NotFound && hub::could_be_model(path) => {
-                Ok(Self(Place::Hub(hub::Model::new(&path.to_string_lossy()).map_err(in_file(path))?)))
+                Ok(Self(Place::Hub(hub::Model::new(&path.to_string_lossy()).map_err(in_file(path))?.into())))
             }
             Err(error) => Err(in_file(path)(error.into())),
         }

@@ -59,7 +59,7 @@ impl Pieces {
     fn place_of(&self, text: &[u8], vocabulary: &Vocabulary) -> (usize, u32) {
         let mut hasher = self.hasher.build_hasher();
         hasher.write(text);
-        let (mut place, tag) = (hasher.finish() as usize, ((hasher.finish() >> 32) as u32 / IDS | 1) * IDS);
+        let (mut place, tag) = (hasher.finish() as usize, (hasher.finish() >> 32) as u32 & !(IDS - 1) | IDS);
         loop {
             place &= self.slots.len() - 1;
             let slot = self.slots[place];

@@ -10,7 +10,7 @@ use crate::{FIRST, HARD_LINES, MASK, SEPARATOR, encoder, spelled};
 fn examples(corpus: &str, recipe: Recipe) -> Examples {
     let (encoder, block) =
         (encoder(true), LineReader::new(corpus.as_bytes()).next_block(1 << 20, usize::MAX).unwrap());
-    let examples = ExampleMaker::new(encoder.clone(), recipe).unwrap().examples(&block.unwrap()).unwrap();
+    let examples = ExampleMaker::new(encoder.clone(), recipe).unwrap().examples(&block.unwrap(), 0).unwrap();
     let ids = unmask(&examples.input_ids, &examples.labels, &examples.runs).unwrap();
     let mut rest = &ids[..];
     let rows = Vec::from_iter(examples.lengths.iter().map(|&len| rest.split_off(..len).unwrap()));
@@ -38,7 +38,7 @@ fn any_recipe_gives_the_corpus_back() {
             next_sentence: rng.bool(),
             mlm_probability: [0.0, 0.15, 1.0][rng.usize(..3)],
             whole_word: rng.bool(),
-            dupe_factor: rng.usize(1..4),
+            dupe_factor: 1,
         };
         for corpus in [HARD_LINES, "a", "a\nb", "\n \n", "\u{200b}\nA. B? C\r\n"] {
             let made = examples(corpus, recipe);
@@ -127,4 +127,16 @@ fn whole_words_are_chosen_together() {
 fn the_seed_alone_decides_the_draws() {
     let ids = |seed| examples(&numbered(100, 9), Recipe { seed, ..Recipe::default() }).input_ids;
     assert!(ids(1) == ids(1) && ids(1) != ids(2));
+}
+
+#[test]
+fn blocks_end_with_documents_and_have_many_sentences() {
+    let maker =
+        ExampleMaker::new(encoder(true), Recipe { max_len: 512, dupe_factor: 10, ..Recipe::default() })
+            .unwrap();
+    for (corpus, lines) in [(numbered(30_000, 1000), 13_013), (numbered(3000, 1), 1600)] {
+        let block = maker.next_block(&mut LineReader::new(corpus.as_bytes())).unwrap().unwrap();
+        assert!(block.len == lines && block.bytes.ends_with(b"\n\n"), "{}", block.len);
+        assert!(maker.examples(&block, 0).unwrap().input_ids != maker.examples(&block, 1).unwrap().input_ids);
+    }
 }

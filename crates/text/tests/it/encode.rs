@@ -168,9 +168,9 @@ fn a_damaged_residual_never_panics() -> Result<()> {
         let stream = &mut streams[rng.usize(..5)];
         let at = rng.usize(..stream.len());
         if rng.bool() {
-            stream.truncate(at)
+            stream.truncate(at);
         } else {
-            stream[at] = rng.u8(..)
+            stream[at] = rng.u8(..);
         }
         damaged.residuals = vec![Residual::from_streams(streams)];
         refusals += usize::from(matches!(damaged.pump(encoder.vocabulary()), Err(Error::WrongResidual)));

@@ -6,7 +6,7 @@ use pourback_text::{LineReader, MAX_LINE_BYTES, Result, Want, sentences};
 fn lines_of(text: &[u8], bytes: usize, most: usize) -> Result<Vec<String>> {
     let (mut reader, mut lines) = (LineReader::new(text), Vec::new());
     while let Some(block) = reader.next_block(bytes, most)? {
-        assert!(block.first_line == lines.len() as u64 && block.len <= most);
+        assert!(block.first_line == lines.len() as u64 && block.len <= most.max(1));
         lines.extend(block.lines()?.map(|line| line.as_str().to_owned()));
     }
     Ok(lines)
@@ -24,7 +24,7 @@ fn lines_do_not_depend_on_blocks() -> Result<()> {
         ("\u{feff}", &[""]),
     ];
     for (text, expected) in cases {
-        for (bytes, most) in [(1, 9), (3, 2), (5, 1), (99, 1), (99, 3), (99, 99)] {
+        for (bytes, most) in [(1, 9), (3, 2), (5, 1), (99, 0), (99, 1), (99, 3), (99, 99)] {
             assert_eq!(lines_of(text.as_bytes(), bytes, most)?, expected, "{text:?} {bytes} {most}");
         }
     }

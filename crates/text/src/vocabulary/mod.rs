@@ -1,123 +1,17 @@
 //! What ids stand for: all that the way back needs of a tokenizer.
 
+mod specials;
+mod style;
+
 use std::sync::Arc;
 
 use pourback_core::Span;
 use serde::{Deserialize, Serialize};
 
+pub use self::specials::Specials;
+pub use self::style::Style;
 use crate::residual::{self, Capitals};
 use crate::{Error, Result};
-
-/// How the name of a token shows its text, and whether a space comes before it.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Style {
-    /// Each name is a word.
-    #[default]
-    Words,
-    /// A name with this prefix continues a word, as `##ing` does.
-    Prefix(String),
-    /// A name with this suffix ends a word, as `ing</w>` does.
-    Suffix(String),
-    /// Each character stands for a byte, as in GPT-2's `Ġplay`.
-    Bytes,
-    /// `▁` stands for a space and `<0x0A>` for a byte.
-    Metaspace,
-}
-
-impl Style {
-    /// Appends the bytes that `name` stands for, with any space before them.
-    fn write(&self, name: &str, out: &mut Vec<u8>) {
-        let mut join = |first: &str, second: &str| {
-            out.extend_from_slice(first.as_bytes());
-            out.extend_from_slice(second.as_bytes());
-        };
-        match self {
-            Self::Words => join(" ", name),
-            Self::Prefix(prefix) => match name.as_bytes().first() == prefix.as_bytes().first() {
-                true if name.len() > prefix.len() && name.starts_with(prefix) => {
-                    join("", &name[prefix.len()..])
-                }
-                _ => join(" ", name),
-            },
-            Self::Suffix(suffix) => match name.strip_suffix(suffix) {
-                Some(last) => join(last, " "),
-                None => join(name, ""),
-            },
-            Self::Bytes if name.chars().all(|stand_in| byte_of(stand_in).is_some()) => {
-                out.extend(name.chars().filter_map(byte_of));
-            }
-            Self::Bytes => join(name, ""),
-            Self::Metaspace => {
-                let digits = name.strip_prefix("<0x").and_then(|rest| rest.strip_suffix('>'));
-                match digits.and_then(|digits| u8::from_str_radix(digits, 16).ok()) {
-                    Some(byte) => out.push(byte),
-                    None => join(&name.replace('▁', " "), ""),
-                }
-            }
-        }
-    }
-}
-
-/// Printable bytes of Latin-1 stand for themselves, and the others are numbered from U+0100.
-fn byte_of(stand_in: char) -> Option<u8> {
-    match u32::from(stand_in) {
-        byte @ (0x21..=0x7e | 0xa1..=0xac | 0xae..=0xff) => Some(byte as u8),
-        low @ 0x100..=0x120 => Some((low - 0x100) as u8),
-        high @ 0x121..=0x142 => Some((high - 0x121 + 0x7f) as u8),
-        0x143 => Some(0xad),
-        _ => None,
-    }
-}
-
-/// The tokens that stand for no text.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Specials {
-    /// All of them, and the token for unknown text.
-    pub all: Vec<u32>,
-    /// Those before a text or a pair.
-    pub before: Vec<u32>,
-    /// Those between the texts of a pair, or `None` if pairs are laid out in some other way.
-    pub between: Option<Vec<u32>>,
-    /// Those after a text or a pair.
-    pub after: Vec<u32>,
-    /// The type id of the second text of a pair and of what follows it. That of the rest is 0.
-    pub second_type: u32,
-    /// The one that fills a row up.
-    pub pad: Option<u32>,
-    /// The one that hides a token from a model.
-    pub mask: Option<u32>,
-}
-
-impl Specials {
-    /// `[CLS] A [SEP] B [SEP]`, given the ids of those two.
-    pub fn bert(first: u32, separator: u32) -> Self {
-        let (before, after) = (vec![first], vec![separator]);
-        Self { before, between: Some(after.clone()), after, second_type: 1, ..Self::default() }
-    }
-
-    /// Takes padding and mask from among all, by their usual names.
-    pub(crate) fn with_roles(self, names: &[impl AsRef<str>]) -> Self {
-        let named = |usual: [&str; 2]| {
-            let has_name =
-                |id: &u32| names.get(*id as usize).is_some_and(|name| usual.contains(&name.as_ref()));
-            self.all.iter().copied().find(has_name)
-        };
-        Self { pad: self.pad.or(named(["[PAD]", "<pad>"])), mask: named(["[MASK]", "<mask>"]), ..self }
-    }
-
-    /// How many go around a single text.
-    pub fn around(&self) -> usize {
-        self.before.len() + self.after.len()
-    }
-
-    /// Those between the texts of a pair.
-    pub(crate) fn between(&self) -> Result<&[u32]> {
-        let unknown =
-            || Error::Unhonoured("a template for pairs that is not like BERT's or RoBERTa's".into());
-        self.between.as_deref().ok_or_else(unknown)
-    }
-}
 
 /// A [`Vocabulary`] apart from its names, to be stored beside them.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

@@ -4,9 +4,12 @@
 //! readers need no lock. With a cache for each thread, each would tokenize every word, and together they would
 //! overflow the processor's own caches.
 
+mod key;
+mod known;
+mod memo;
+
 use std::hash::BuildHasher;
-use std::ops::Range;
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::Ordering::{Acquire, Relaxed};
 use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize, fence};
 
 use bytemuck::{Pod, Zeroable};
@@ -14,76 +17,21 @@ use foldhash::fast::RandomState;
 use pourback_core::memory::{self, Table};
 use pourback_core::{Span, simd};
 
-use crate::residual::{Marked, Speller};
-use crate::{Result, Token, Vocabulary};
+pub(super) use self::key::Key;
+use self::key::{KEY_BYTES, hash_of, short_key, words_of};
+pub(super) use self::known::Known;
+use self::known::{INLINE, LONG, count_to_copy};
+pub(super) use self::memo::Memo;
+use crate::residual::Marked;
+use crate::{Result, Token};
 
-/// The longest run that is its own key, and the longest that is cached at all.
-const KEY_BYTES: usize = 16;
-pub(super) const LONGEST_RUN: usize = u8::MAX as usize;
-
-/// The most tokens that an entry holds itself.
-const INLINE: usize = 3;
+/// The longest run that is cached.
+const LONGEST_RUN: usize = u8::MAX as usize;
 
 /// Memory is touched only as it is used: at most 2 MB of slots, 8 MB of entries and 8 MB of details.
 const SLOTS: usize = 1 << 19;
 const ENTRIES: usize = 1 << 18;
 const DETAILS: usize = 1 << 20;
-
-/// What a run is looked up by.
-#[derive(Debug, Clone, Copy, Default)]
-pub(super) struct Key {
-    /// The inverted bytes of a short run. UTF-8 has no 0xff, so the zeros after them give its length. A long run has a
-    /// zero byte, its length and its hash.
-    bits: [u64; 2],
-    /// The number of the entry in the first slot that its hash gives.
-    guess: u32,
-}
-
-/// What is known of a run, as four numbers in two words. The first three are its first tokens, or else its only
-/// token, with its start and its end. The last has the count of tokens, some flags, and where the details are.
-#[derive(Debug, Clone, Copy)]
-pub(super) struct Known([u64; 2]);
-
-const COUNT: u32 = 0xff;
-/// Its marks are not enough to give the run back.
-const IRREGULAR: u32 = 1 << 8;
-/// Its key is only a hash, so its details end with its text.
-const LONG: u32 = 1 << 9;
-const PLACE_SHIFT: u32 = 10;
-
-impl Known {
-    fn new([first, second, third]: [u32; INLINE], about: u32) -> Self {
-        Self([[first, second], [third, about]].map(|[low, high]| u64::from(high) << 32 | u64::from(low)))
-    }
-
-    #[inline(always)]
-    fn inline(self) -> [u32; INLINE] {
-        [self.0[0] as u32, (self.0[0] >> 32) as u32, self.0[1] as u32]
-    }
-
-    #[inline(always)]
-    fn about(self, bits: u32) -> usize {
-        ((self.0[1] >> 32) as u32 & bits) as usize
-    }
-
-    #[inline(always)]
-    pub fn is_regular(self) -> bool {
-        self.about(IRREGULAR) == 0
-    }
-
-    /// Where its tokens are among the details.
-    #[inline(always)]
-    fn details(self) -> Range<usize> {
-        let start = self.about(u32::MAX) >> PLACE_SHIFT;
-        start..start + self.about(COUNT)
-    }
-}
-
-/// The bits that give the number of tokens if a copy of them will do, and else a large number.
-#[inline(always)]
-fn count_to_copy(needs_marks: bool) -> u32 {
-    if needs_marks { COUNT | LONG | IRREGULAR } else { COUNT | LONG }
-}
 
 /// A token of a cached run.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -125,60 +73,6 @@ pub(super) struct Cache {
 struct Used {
     entries: AtomicUsize,
     details: AtomicUsize,
-}
-
-/// The entries and the details of a cache that one thread has reserved. Threads that took turns would pass each
-/// cache line back and forth.
-#[derive(Debug, Default)]
-pub(super) struct Room {
-    entries: Range<usize>,
-    details: Range<usize>,
-}
-
-/// The first of `len` places in `room`, which takes `step` more of those that are not `used` if it must.
-#[inline(always)]
-fn reserve(len: usize, room: &mut Range<usize>, used: &AtomicUsize, step: usize) -> usize {
-    if room.len() < len {
-        let start = used.fetch_add(step, Relaxed);
-        *room = start..start + step;
-    }
-    room.start += len;
-    room.start - len
-}
-
-/// The bits of the key of the `len` bytes at `start`, which are at most [`KEY_BYTES`].
-#[inline(always)]
-fn short_key(text: &[u8], start: usize, len: usize) -> [u64; 2] {
-    static MASKS: [u128; KEY_BYTES + 1] = {
-        let (mut masks, mut len) = ([0; _], 1);
-        while len <= KEY_BYTES {
-            masks[len] = u128::MAX >> (8 * (KEY_BYTES - len));
-            len += 1;
-        }
-        masks
-    };
-    #[cold]
-    fn at_the_end(rest: &[u8]) -> u128 {
-        rest.iter().rfold(0, |bytes, &byte| bytes << 8 | u128::from(byte))
-    }
-    let bytes = match text.get(start..start + KEY_BYTES).and_then(<[u8]>::first_chunk) {
-        Some(&bytes) => u128::from_le_bytes(bytes),
-        None => at_the_end(&text[start..]),
-    };
-    let bits = !bytes & MASKS[len];
-    [bits as u64, (bits >> 64) as u64]
-}
-
-/// One multiplication, by seeds that the text cannot know.
-#[inline(always)]
-fn hash_of(bits: [u64; 2], seeds: [u64; 2]) -> usize {
-    let product = u128::from(bits[0] ^ seeds[0]) * u128::from(bits[1] ^ seeds[1]);
-    (product as u64 ^ (product >> 64) as u64) as u32 as usize
-}
-
-/// A long run in words, of which the last overlaps the one before.
-fn words_of(run: &[u8]) -> impl Iterator<Item = u64> {
-    run.as_chunks().0.iter().chain(run.last_chunk()).map(|&bytes| u64::from_le_bytes(bytes))
 }
 
 impl Cache {
@@ -272,7 +166,7 @@ impl Cache {
         Some((bytemuck::cast(token), [start, end]))
     }
 
-    /// What is known of a run of at most [`LONGEST_RUN`] bytes.
+    /// What is known of any run.
     #[inline(always)]
     pub fn get(&self, key: &Key, run: &[u8]) -> Option<Known> {
         self.find(&self.entries, key).filter(|known| {
@@ -302,63 +196,5 @@ impl Cache {
     /// Whether it takes no more.
     pub fn is_full(&self) -> bool {
         self.used.entries.load(Relaxed) >= ENTRIES || self.used.details.load(Relaxed) > DETAILS
-    }
-
-    /// Remembers the tokens of a run of at most [`LONGEST_RUN`] bytes, unless they are too many or it is full.
-    pub fn insert(
-        &self,
-        key: &Key,
-        run: &[u8],
-        tokens: &[Token],
-        room: &mut Room,
-        vocabulary: &Vocabulary,
-    ) -> Result<Option<Known>> {
-        if tokens.len() > COUNT as usize || tokens.iter().any(|token| token.word > u16::MAX.into()) {
-            return Ok(None);
-        }
-        let text_words = if run.len() > KEY_BYTES { run.len() / 8 + 1 } else { 0 };
-        let number = reserve(1, &mut room.entries, &self.used.entries, 32) + 1;
-        let place = reserve(tokens.len() + text_words, &mut room.details, &self.used.details, 512);
-        let room = self.entries.get(number).zip(self.details.get(place..place + tokens.len() + text_words));
-        let Some((entry, details)) = room else { return Ok(None) };
-
-        let (mut speller, mut inline) = (Speller::default(), [0; INLINE]);
-        for (index, (&token, detail)) in tokens.iter().zip(details).enumerate() {
-            let (marked, Span { start, end }) = (speller.mark(token, run, vocabulary)?, token.span);
-            match inline.get_mut(index..) {
-                Some([first, second, third]) => {
-                    [*first, *second, *third] = [bytemuck::cast(marked), start, end]
-                }
-                Some([later, ..]) => *later = bytemuck::cast(marked),
-                _ => {}
-            }
-            detail.store(
-                bytemuck::cast(Detail {
-                    marked,
-                    start: start as u8,
-                    end: end as u8,
-                    word: token.word as u16,
-                }),
-                Relaxed,
-            );
-        }
-        details[tokens.len()..]
-            .iter()
-            .zip(words_of(run))
-            .for_each(|(detail, word)| detail.store(word, Relaxed));
-        let flags = if speller.needs_nothing(run.len()) { 0 } else { IRREGULAR }
-            | if text_words > 0 { LONG } else { 0 };
-        let known = Known::new(inline, (place as u32) << PLACE_SHIFT | flags | tokens.len() as u32);
-        entry
-            .0
-            .iter()
-            .zip([key.bits, known.0].as_flattened())
-            .for_each(|(place, &word)| place.store(word, Relaxed));
-
-        // Half the slots stay empty. If two threads publish one run, the second entry is merely never found.
-        let hash = hash_of(key.bits, self.seeds);
-        let slot = (hash / ENTRIES * ENTRIES + number) as u32;
-        self.slots_of(hash).find(|empty| empty.compare_exchange(0, slot, Release, Relaxed).is_ok());
-        Ok(Some(known))
     }
 }
