@@ -39,9 +39,9 @@ pub struct Fit {
     /// From the numbers that the columns give to those of the file.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) whiten: Option<Graph>,
-    /// The checksum of the vocabulary that its prose is tokenized with, if it is.
+    /// The fingerprint of the tokenizer for its prose, if it has one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(crate) vocabulary: Option<String>,
+    pub(crate) tokenizer: Option<String>,
     /// One for each column.
     #[serde(default, rename = "histograms", serialize_with = "one_to_a_line")]
     pub(crate) profiles: Vec<Profile>,
@@ -147,7 +147,7 @@ impl Fit {
             targets,
             columns,
             whiten: None,
-            vocabulary: None,
+            tokenizer: None,
             profiles: Vec::new(),
             placement,
         })

@@ -81,7 +81,7 @@ impl Tags {
         Self::new(["O".into()].into_iter().chain(both).collect())
     }
 
-    /// Labels whose ids are their places.
+    /// Labels whose ids are their places. Spaces around a name do not count.
     pub fn new(names: Vec<String>) -> Self {
         fn parse(name: &str) -> Option<(Position, &str)> {
             (name != "O").then(|| match name.split_once(['-', '_']) {
@@ -92,6 +92,7 @@ impl Tags {
                 _ => (Position::Inside, name),
             })
         }
+        let names = Vec::from_iter(names.iter().map(|name| name.trim().to_owned()));
         let kinds = Vec::from_iter(BTreeSet::from_iter(names.iter().filter_map(|name| Some(parse(name)?.1))));
         let meaning = |name: &String| {
             parse(name).and_then(|(position, kind)| Some((position, kinds.binary_search(&kind).ok()? as u32)))

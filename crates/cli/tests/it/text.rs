@@ -28,7 +28,7 @@ fn faults_in_text() {
     let desk = Desk::new();
     desk.write("tokenizer_config.json", r#"{"do_lower_case": true}"#);
     desk.write("latin.txt", b"Oslo\ncaf\xe9\n");
-    desk.write("long.txt", "Ada sailed.\n".repeat(1000));
+    desk.write("long.txt", "Ada sailed.\n".repeat(3000) + "\n");
     desk.write("mac.txt", "Ada\rsailed\r");
     desk.save("made.npy", &[2i64, 99], &[2]);
     desk.save("scores.npy", &[0.5f32; 6], &[2, 3]);

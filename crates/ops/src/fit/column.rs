@@ -93,12 +93,13 @@ pub enum Form {
 }
 
 impl Column {
-    pub(super) const SENTENCES: &str = "sentences";
-    pub(super) const TOO_MANY_VALUES: &str = "too many values";
+    pub(super) const UNWANTED: &str = "not to be a feature";
+    pub(super) const EMPTY: &str = "no values";
+    const UNKNOWN: &str = "not in the fit";
 
-    /// Whether it is text that is carried only for want of a tokenizer, and not by choice or for being empty.
+    /// Whether it is text that is carried only for want of a tokenizer.
     pub fn is_prose(&self) -> bool {
-        self.kind == Kind::Text && [Self::SENTENCES, Self::TOO_MANY_VALUES].contains(&&*self.reason)
+        self.kind == Kind::Text && ![Self::UNWANTED, Self::EMPTY, Self::UNKNOWN].contains(&&*self.reason)
     }
 
     pub(super) fn new(kind: Kind, reason: &str, graph: Graph) -> Self {
@@ -119,7 +120,7 @@ impl Column {
 
     /// A column that a fit does not know, and that is carried as text.
     pub fn extra(name: &str) -> crate::Result<Self> {
-        Ok(Self::new(Kind::Text, "not in the fit", super::graphs::carried()?).named(name))
+        Ok(Self::new(Kind::Text, Self::UNKNOWN, super::graphs::carried()?).named(name))
     }
 
     /// The same under another name.

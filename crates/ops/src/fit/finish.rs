@@ -32,11 +32,11 @@ impl Survey {
             let plain =
                 Options { purpose: Purpose::Usual, scale: Scale::None, max_categories: 0, ..options.clone() };
             let kind = self.finish(name, &plain, conventions, None)?.column.kind;
-            return Ok(Column::new(kind, "not to be a feature", graphs::carried()?).named(name).into());
+            return Ok(Column::new(kind, Column::UNWANTED, graphs::carried()?).named(name).into());
         }
         let finisher = Finisher { survey: self, options, conventions, measure };
         let mut fitted = match &self.gathered {
-            Gathered::Nothing => Ok(Column::new(Kind::Text, "no values", graphs::carried()?).into()),
+            Gathered::Nothing => Ok(Column::new(Kind::Text, Column::EMPTY, graphs::carried()?).into()),
             Gathered::Numbers(Reading::Number(mark), numbers) => finisher.numbers(numbers, *mark),
             Gathered::Dates(Reading::Datetime(order, _), dates) => finisher.dates(dates, *order),
             Gathered::Texts(texts) => finisher.texts(texts),
@@ -128,12 +128,12 @@ impl Finisher<'_> {
             })
         };
         match texts.carried_kind(values, options) {
-            Some(kind) if values == 0 => return carried(kind, "no values", Some(Remark::Empty)),
-            Some(Kind::Text) => return carried(Kind::Text, Column::SENTENCES, None),
+            Some(kind) if values == 0 => return carried(kind, Column::EMPTY, Some(Remark::Empty)),
+            Some(Kind::Text) => return carried(Kind::Text, "sentences", None),
             Some(kind) => return carried(kind, "nearly all differ", None),
             None if texts.has_too_many(options) => {
                 let remark = Remark::TooManyValues(options.distinct_limit());
-                return carried(texts.overflow_kind(values), Column::TOO_MANY_VALUES, Some(remark));
+                return carried(texts.overflow_kind(values), "too many values", Some(remark));
             }
             None => {}
         }

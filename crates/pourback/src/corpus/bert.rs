@@ -1,7 +1,7 @@
 //! A corpus to examples for pre-training BERT.
 
 use std::path::Path;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicI64, Ordering};
 
 use pourback_core::{Backend, DType, NDArray};
 use pourback_text::bert::{Documents, ExampleMaker, Recipe};
@@ -12,7 +12,10 @@ use super::write::{Job, Poured, as_i32};
 use super::{TextLayout, TextOptions, TextSummary, TextTensor};
 use crate::Result;
 
-/// A corpus of so many lines, or bytes in more than one line, is unlikely to be one document.
+/// Among so many, chance leaves the share of random pairs near a half.
+const MANY_EXAMPLES: usize = 80;
+
+/// A corpus of so many lines or bytes is unlikely to be one document.
 const MANY_LINES: u64 = 1000;
 const MANY_BYTES: u64 = 100_000;
 
@@ -28,7 +31,8 @@ pub fn bert(
     options: &TextOptions,
     backend: &dyn Backend,
 ) -> Result<TextSummary> {
-    let (maker, blank_lines) = (ExampleMaker::new(encoder.clone(), recipe)?, AtomicUsize::new(0));
+    let maker = ExampleMaker::new(encoder.clone(), recipe)?;
+    let (has_documents, random_pairs) = (AtomicBool::new(false), AtomicI64::new(0));
     let matrix = |name, dtype| TextTensor::new(name, dtype, &[recipe.max_len]);
     let mut tensors = vec![
         matrix(names::INPUT_IDS, DType::I32),
@@ -40,7 +44,8 @@ pub fn bert(
     tensors.extend(recipe.next_sentence.then(|| TextTensor::new("next_sentence_label", DType::I64, &[])));
     let pour = |block: &LineBlock, round| {
         let examples = maker.examples(block, round)?;
-        blank_lines.fetch_add(examples.blank_lines, Ordering::Relaxed);
+        has_documents.fetch_or(examples.ends_document, Ordering::Relaxed);
+        random_pairs.fetch_add(examples.next_sentence_labels.iter().sum(), Ordering::Relaxed);
         let mut tensors = vec![
             as_i32(examples.input_ids)?,
             as_i32(examples.token_type_ids)?,
@@ -57,11 +62,18 @@ pub fn bert(
     let (report, mut warnings) = job.run(|reader| maker.next_block(reader), pour, |_| Ok(()), backend)?;
 
     let is_large = report.rows >= MANY_LINES || report.source_bytes >= MANY_BYTES;
-    if recipe.documents == Documents::BlankLines && is_large && blank_lines.into_inner() == 0 {
+    if recipe.documents == Documents::BlankLines && is_large && !has_documents.into_inner() {
         warnings.push(
-            "the corpus has no blank line, so it is one document with a sentence a line. If each line is a document, give --documents lines"
+            "the corpus has no blank line between its lines, so it is one document with a sentence a line. If each line is a document, give --documents lines"
                 .into(),
         );
+    }
+    let (examples, random) = (report.tensors[0].shape[0], random_pairs.into_inner());
+    if recipe.next_sentence
+        && examples >= MANY_EXAMPLES
+        && !(0.25..0.75).contains(&(random as f64 / examples as f64))
+    {
+        warnings.push(format!("{random} of {examples} pairs are random, since documents have single sentences or sentences repeat. To make no pairs, give --no-nsp"));
     }
     Ok(TextSummary { report, warnings })
 }

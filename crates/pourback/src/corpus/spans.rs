@@ -134,10 +134,11 @@ fn read_records(path: &Path) -> Result<(Vec<Span>, Vec<String>)> {
             };
             let Record { line, start, end, label, text } =
                 serde_json::from_str(json.as_str()).map_err(malformed)?;
+            let label = label.trim();
             if start >= end || label.is_empty() {
                 return Err(bad(place, "a span needs a label, and an end after its start".into()));
             }
-            let kind = *places.entry(label.into_owned()).or_insert_with_key(|label| {
+            let kind = *places.entry(label.to_owned()).or_insert_with_key(|label| {
                 kinds.push(label.clone());
                 kinds.len() as u32 - 1
             });

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use pourback_io::checksum;
-use pourback_text::{Encoder, Vocabulary};
+use pourback_text::{Encoder, Vocabulary, Want};
 
 use crate::error::At;
 use crate::residual::damaged;
@@ -46,7 +46,15 @@ pub(crate) fn read(folder: &Path, expected: u64) -> Result<Vocabulary> {
     read(std::fs::read(&path).at(&path)?).at(&path)
 }
 
-/// What a fit knows a tokenizer by. It leaves out the conventions, to which a later release may add.
-pub(crate) fn fingerprint(encoder: &Encoder) -> String {
-    format!("{:016x}", checksum(&with_names(Vec::new(), encoder.vocabulary())))
+/// What a fit knows a tokenizer by: its names, and the ids of a text that brings out its settings.
+pub(crate) fn fingerprint(encoder: &Encoder) -> Result<String> {
+    let vocabulary = encoder.vocabulary();
+    let specials = vocabulary.specials().all.iter().filter_map(|&id| vocabulary.name(id));
+    let names = vocabulary.names().step_by(vocabulary.len() / 100 + 1).chain(specials);
+    let probe =
+        String::from_iter(names.map(|name| {
+            format!("{name} {} {name}\u{301} {name}中 {name}\u{200b}, ", name.to_ascii_uppercase())
+        }));
+    let ids = Vec::from_iter(encoder.encode(&probe, Want::IDS)?.ids.into_iter().flat_map(u32::to_le_bytes));
+    Ok(format!("{:016x}", checksum(&with_names(ids, vocabulary))))
 }

@@ -131,7 +131,12 @@ impl<'a> Learner<'a> {
 
         let mut mapping = Mapping::new(&fit, None, sources[0].typed.as_ref())?;
         mapping.tokenized = Tokenized::of(&mapping, options.tokenizer.as_ref())?;
-        fit.vocabulary = mapping.tokenized.as_ref().and(options.tokenizer.as_ref()).map(corpus::fingerprint);
+        fit.tokenizer = mapping
+            .tokenized
+            .as_ref()
+            .and(options.tokenizer.as_ref())
+            .map(corpus::fingerprint)
+            .transpose()?;
         if options.whiten {
             fit.whiten = Some(whitening(
                 &Pourer::new(&mapping, splitter.as_ref(), &sources, options),

@@ -170,7 +170,8 @@ impl Notes {
     pub fn add_tokenized(&mut self, mapping: &Mapping, has_tokenizer: bool) {
         if has_tokenizer && mapping.tokenized.is_none() {
             self.warnings.push(
-                "no column is text, so nothing is tokenized; to choose one, give --kind COL=text".into(),
+                "no feature is text, so nothing is tokenized; to make a column text, give --kind COL=text"
+                    .into(),
             );
         }
     }

@@ -29,6 +29,18 @@ pub(super) fn pour(
     backend: &dyn Backend,
 ) -> Result<Summary> {
     let (fit, json) = Fit::read(fit)?;
+    if fit.tokenizer.is_some()
+        && fit.tokenizer != options.tokenizer.as_ref().map(corpus::fingerprint).transpose()?
+    {
+        let given = if options.tokenizer.is_some() {
+            "another tokenizer, or other options for it"
+        } else {
+            "a tokenizer"
+        };
+        return Err(Error::usage(format!(
+            "the fit was made with {given}. Give --tokenizer as it was given then"
+        )));
+    }
     let server = Server { fit: &fit, json: &json, input, output, options, backend };
     // The first block shows how numbers and dates are written. Rarely a later one shows otherwise.
     match server.attempt(None)? {
@@ -62,11 +74,6 @@ impl Server<'_> {
         let columns: Vec<_> = source.head.names.iter().zip(&matched).zip(&readings).map(column).collect();
         let mut mapping = Mapping::new(fit, Some(&columns), source.typed.as_ref())?;
         mapping.tokenized = Tokenized::of(&mapping, options.tokenizer.as_ref())?;
-        if fit.vocabulary.is_some() && fit.vocabulary != options.tokenizer.as_ref().map(corpus::fingerprint) {
-            return Err(Error::usage(
-                "the fit has text that is tokenized. Give --tokenizer, with the same as when it was made",
-            ));
-        }
 
         let staged = StagedFolder::create(output, options.force).at(output)?;
         let pourer = Pourer::new(&mapping, None, std::slice::from_ref(&source), options);

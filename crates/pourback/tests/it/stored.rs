@@ -19,3 +19,14 @@ fn a_typed_folder_of_format_1_comes_back() -> pourback::Result<()> {
         &pourback::Serial,
     )
 }
+
+#[test]
+fn folders_of_tokens_of_format_1_come_back() -> pourback::Result<()> {
+    let stored = fixture("stored/v1");
+    for name in ["ragged", "windows", "bert"] {
+        let folder = pourback::TextFolder::open(&stored.join(name))?;
+        folder.verify(Some(&stored.join("lines.txt")), &Default::default(), &pourback::Serial)?;
+    }
+    assert!(pump(&stored.join("prose"))? == std::fs::read(stored.join("prose.csv"))?);
+    Ok(())
+}

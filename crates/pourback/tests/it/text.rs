@@ -199,9 +199,23 @@ fn the_prose_of_a_table_is_tokenized_and_not_carried() -> Result<()> {
         [2, 28, 3]
     );
     assert!(Poured::with("km\n1\n", &serving).unwrap_err().to_string().contains("\"note\""));
+    let cased = Encoder::open(
+        example("vocab.txt"),
+        LoadOptions { lowercase: Some(false), ..LoadOptions::default() },
+    )?;
+    let other = Poured::with("note,km\nOslo,1\n", &PourOptions { tokenizer: Some(cased), ..serving.clone() });
+    assert!(other.unwrap_err().to_string().contains("another tokenizer"));
     let forgotten = Poured::with("note,km\nOslo,1\n", &PourOptions { tokenizer: None, ..serving });
     assert!(forgotten.unwrap_err().to_string().contains("Give --tokenizer"));
 
+    let kinds =
+        Vec::from_iter(named(&["km", "note"]).into_iter().map(|column| (column, pourback::Kind::Text)));
+    let chosen =
+        Poured::with(prose_table(40), &PourOptions { kinds, carry: named(&["note"]), ..with_tokenizer() })?;
+    assert_eq!(
+        Vec::from_iter(chosen.summary.report.columns.iter().map(pourback::ColumnReport::place)),
+        ["text_0_ids", "residual"]
+    );
     let carried =
         Poured::with(prose_table(40), &PourOptions { carry: named(&["note"]), ..with_tokenizer() })?;
     assert!(

@@ -23,7 +23,6 @@ pub(super) struct Corpus {
     pub documents: Vec<Range<usize>>,
     /// Whether the last document may go on in the next block.
     pub is_cut_off: bool,
-    pub blank_lines: usize,
 }
 
 impl Corpus {
@@ -65,7 +64,7 @@ impl Corpus {
             ranges[document].end = sentences.len();
         }
         let is_cut_off = documents == Documents::BlankLines && !block.is_last && current == Some(blank_lines);
-        Ok(Self { encoded, sentences, documents: ranges, is_cut_off, blank_lines: blank_lines as usize })
+        Ok(Self { encoded, sentences, documents: ranges, is_cut_off })
     }
 
     pub fn tokens(&self, sentences: Range<usize>) -> Range<usize> {

@@ -89,8 +89,8 @@ pub struct Examples {
     pub next_sentence_labels: Vec<i64>,
     /// The first and the last line of the first part, and those of the second or −1.
     pub lines: Vec<[i64; 4]>,
-    /// The number of blank lines.
-    pub blank_lines: usize,
+    /// Whether some document ends in the block, and not with the corpus.
+    pub ends_document: bool,
     /// The number of tokens in each sentence.
     pub lengths: Vec<usize>,
     /// Where in the examples the block's tokens are, for [`unmask`]: for each run of them, how many cells lie
@@ -172,9 +172,10 @@ impl ExampleMaker {
         if round > 0 {
             return Ok(out);
         }
-        let Corpus { mut encoded, blank_lines, .. } = corpus;
+        let Corpus { mut encoded, documents, is_cut_off, .. } = corpus;
+        let ends_document = documents.len() > 1 || !(is_cut_off || block.is_last);
         let lengths = encoded.rows().map(|row| row.len()).collect();
-        Ok(Examples { blank_lines, lengths, residual: encoded.residuals.pop().unwrap_or_default(), ..out })
+        Ok(Examples { ends_document, lengths, residual: encoded.residuals.pop().unwrap_or_default(), ..out })
     }
 
     fn specials(&self) -> &Specials {

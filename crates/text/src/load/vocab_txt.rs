@@ -24,6 +24,7 @@ struct Config {
     sep_token: Option<Name>,
     pad_token: Option<Name>,
     mask_token: Option<Name>,
+    additional_special_tokens: Option<Vec<Name>>,
 }
 
 #[derive(Deserialize)]
@@ -33,8 +34,11 @@ enum Name {
     Added { content: String },
 }
 
-fn name_or<'a>(name: &'a Option<Name>, usual: &'a str) -> &'a str {
-    name.as_ref().map_or(usual, |(Name::Plain(name) | Name::Added { content: name })| name)
+impl Name {
+    fn as_str(&self) -> &str {
+        let (Self::Plain(name) | Self::Added { content: name }) = self;
+        name
+    }
 }
 
 /// The classes that are BERT's tokenizer under some name.
@@ -92,14 +96,24 @@ pub(super) fn load(text: &str, source: &Source, options: LoadOptions) -> Result<
         strip_accents: config.strip_accents.or(lowercase).unwrap_or_default(),
         ..Normalizer::bert(lowercase.unwrap_or_default())
     };
+    let map: Config = source.config("special_tokens_map.json")?.unwrap_or_default();
     let special_names = [
-        name_or(&config.unk_token, "[UNK]"),
-        name_or(&config.cls_token, "[CLS]"),
-        name_or(&config.sep_token, "[SEP]"),
-        name_or(&config.pad_token, "[PAD]"),
-        name_or(&config.mask_token, "[MASK]"),
-    ];
-    let more = Vec::from_iter(config.added_tokens_decoder.keys().copied());
+        (&config.unk_token, &map.unk_token, "[UNK]"),
+        (&config.cls_token, &map.cls_token, "[CLS]"),
+        (&config.sep_token, &map.sep_token, "[SEP]"),
+        (&config.pad_token, &map.pad_token, "[PAD]"),
+        (&config.mask_token, &map.mask_token, "[MASK]"),
+    ]
+    .map(|(own, mapped, usual)| own.as_ref().or(mapped.as_ref()).map_or(usual, Name::as_str));
+    let id_of = |name: &Name| {
+        let id = names.iter().rposition(|own| *own == name.as_str());
+        id.map(|id| id as u32)
+            .ok_or_else(|| Error::Unhonoured(format!("the further special token {:?}", name.as_str())))
+    };
+    let further =
+        config.additional_special_tokens.iter().chain(&map.additional_special_tokens).flatten().map(id_of);
+    let more =
+        further.chain(config.added_tokens_decoder.keys().copied().map(Ok)).collect::<Result<Vec<_>>>()?;
     let tokenizer = WordPiece::with_special_names(&names, special_names, &more, normalizer)?;
     // A file that is no vocabulary at all should hear that first.
     lowercase.ok_or(Error::UnknownCase)?;

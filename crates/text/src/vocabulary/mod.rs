@@ -167,15 +167,18 @@ impl Vocabulary {
             |id| before.iter().chain(between.iter().flatten()).chain(after).chain(pad).any(|own| own == id);
         // Such tokenizers cut punctuation off, and do not show on which side of it the space was.
         let guesses_spaces = matches!(self.0.conventions.style, Style::Words | Style::Prefix(_));
-        let mut text = Vec::new();
+        let (mut text, mut follows_frame) = (Vec::new(), false);
         for id in ids {
             let piece = self.piece(*id)?;
             if piece.is_special && is_frame(id) {
+                follows_frame = true;
                 continue;
             }
+            // The texts of a pair stay apart.
+            let is_spaced = piece.is_spaced | (std::mem::take(&mut follows_frame) && !text.is_empty());
             let clings = guesses_spaces && matches!(piece.text, b"." | b"," | b"!" | b"?");
             let is_first = text.is_empty() && self.0.conventions.style != Style::Bytes;
-            text.extend((piece.is_spaced && !clings && !is_first).then_some(b' '));
+            text.extend((is_spaced && !clings && !is_first).then_some(b' '));
             text.extend_from_slice(piece.text);
         }
         Ok(String::from_utf8_lossy(&text).into_owned())

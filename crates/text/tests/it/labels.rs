@@ -22,7 +22,7 @@ fn entities_go_to_tokens_and_back() -> Result<()> {
     let encoded = encoder(true).encode(text, Want::ALL)?;
     let entities =
         [(0, 15, 1), (16, 17, 0), (18, 19, 0)].map(|(start, end, kind)| Entity { start, end, kind });
-    let exact = Tags::new("O B-X I-X E-X S-X B-Y I-Y L-Y".split(' ').map(String::from).collect());
+    let exact = Tags::new("O, B-X, I-X, E-X, S-X, B-Y, I-Y, L-Y".split(',').map(String::from).collect());
     for (tags, expected) in
         [(Tags::bio(["Y", "X", "Y"]), "B-Y - I-Y I-Y B-X B-X"), (exact, "B-Y - I-Y L-Y S-X S-X")]
     {

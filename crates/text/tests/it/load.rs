@@ -50,6 +50,7 @@ fn a_vocabulary_is_read_as_its_configuration_says() {
     for setting in [
         json!({ "tokenizer_class": "BertJapaneseTokenizer" }),
         json!({ "never_split": ["a.b"] }),
+        json!({ "additional_special_tokens": ["<new>"] }),
         json!({ "do_basic_tokenize": false }),
         json!({ "added_tokens_decoder": { "900": { "content": "covid" } } }),
     ] {
