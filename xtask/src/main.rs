@@ -49,6 +49,11 @@ fn target_dir() -> Result<PathBuf> {
 fn cargo(arguments: &str) -> Command {
     let mut command = Command::new(env!("CARGO"));
     command.args(arguments.split(' ')).current_dir(root());
+    // `cargo run` sets these for xtask. Some build scripts watch them, and would have everything built again.
+    let is_own = |name: &str| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_");
+    for (name, _) in std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_own)) {
+        command.env_remove(name);
+    }
     command
 }
 
