@@ -21,8 +21,8 @@ use crate::labels::IGNORED;
 use crate::{Encoder, Error, LineBlock, LineReader, Residual, Result, Specials};
 
 /// The size of a block, and how many cells its shortest documents may take up.
-const BLOCK_BYTES: usize = 320 << 10;
-const BLOCK_CELLS: usize = 400 << 10;
+const BLOCK_BYTES: usize = 192 << 10;
+const BLOCK_CELLS: usize = 256 << 10;
 const FEWEST_DOCUMENTS: usize = 16;
 
 /// The longest example, and the most uses of a corpus.
@@ -154,10 +154,10 @@ impl ExampleMaker {
 
         let cells = pairs.len() * max_len;
         let mut out = Examples {
-            input_ids: vec![self.specials().pad.unwrap_or_default(); cells],
-            token_type_ids: vec![0; cells],
-            attention_mask: vec![0; cells],
-            labels: vec![IGNORED; cells],
+            input_ids: matrix(self.specials().pad.unwrap_or_default(), cells),
+            token_type_ids: matrix(0, cells),
+            attention_mask: matrix(0, cells),
+            labels: matrix(IGNORED, cells),
             ..Examples::default()
         };
         let (mut covered, mut last_cell) = (0, 0);
@@ -210,6 +210,13 @@ impl ExampleMaker {
         out.lines.push([a, b, c, d]);
         [(first, first_cell), (second, second_cell)]
     }
+}
+
+/// Its room is one of few sizes, since an allocator holds on to memory for each size that it has seen.
+fn matrix<T: Copy>(value: T, cells: usize) -> Vec<T> {
+    let mut matrix = Vec::with_capacity(cells.next_power_of_two());
+    matrix.resize(cells, value);
+    matrix
 }
 
 /// The tokens of a block's sentences, from the [`Examples`]' fields of the same names.

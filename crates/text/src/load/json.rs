@@ -80,7 +80,6 @@ pub(super) struct Entries<'a> {
     /// By id, if it is a map to the ids from 0 on.
     names: Option<Vec<Cow<'a, str>>>,
     /// If it is a list of names with scores.
-    #[cfg_attr(not(feature = "tokenizers"), expect(dead_code, reason = "only other models have scores"))]
     pub scores: Vec<&'a RawValue>,
 }
 

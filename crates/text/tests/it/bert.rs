@@ -134,7 +134,7 @@ fn blocks_end_with_documents_and_have_many_sentences() {
     let maker =
         ExampleMaker::new(encoder(true), Recipe { max_len: 512, dupe_factor: 10, ..Recipe::default() })
             .unwrap();
-    for (corpus, lines) in [(numbered(30_000, 1000), 13_013), (numbered(3000, 1), 1600)] {
+    for (corpus, lines) in [(numbered(30_000, 1000), 8008), (numbered(3000, 1), 1024)] {
         let block = maker.next_block(&mut LineReader::new(corpus.as_bytes())).unwrap().unwrap();
         assert!(block.len == lines && block.bytes.ends_with(b"\n\n"), "{}", block.len);
         assert!(maker.examples(&block, 0).unwrap().input_ids != maker.examples(&block, 1).unwrap().input_ids);
