@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from transformers import BertForPreTraining
 
-BATCHES, BATCH = 20, 25
+BATCHES, BATCH = 8, 25
 
 tensors = {path.stem: np.load(path, mmap_mode="r") for path in Path(sys.argv[1]).glob("*.npy")}
 sample = np.random.default_rng(0).permutation(len(tensors["input_ids"]))[: BATCHES * BATCH]
