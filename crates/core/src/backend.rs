@@ -31,14 +31,14 @@ impl Backend for Serial {
 /// The backend of operations that are given none: rayon's global pool, or without that feature [`Serial`].
 ///
 /// Within a task of [`for_each`] or [`pipeline`](crate::pipeline) it is serial too, since the backend that
-/// was chosen there is busy already.
+/// was chosen there is busy already. So it is in a process that was forked after the pool had started.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Auto;
 
 impl Backend for Auto {
     fn workers(&self) -> usize {
         #[cfg(feature = "rayon")]
-        if !IN_TASK.get() {
+        if !IN_TASK.get() && !is_forked() {
             return rayon::current_num_threads();
         }
         1
@@ -54,6 +54,14 @@ impl Backend for Auto {
             _ => Serial.run(tasks, task),
         }
     }
+}
+
+/// Whether the global pool was started by a parent process, whose threads a fork does not copy.
+#[cfg(feature = "rayon")]
+fn is_forked() -> bool {
+    static OWNER: std::sync::OnceLock<u32> = std::sync::OnceLock::new();
+    let process = std::process::id();
+    *OWNER.get_or_init(|| process) != process
 }
 
 /// Runs tasks on the calling thread and a rayon pool of its own.
