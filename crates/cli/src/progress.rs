@@ -1,5 +1,6 @@
 //! A bar on standard error, if that is a terminal and the work is long.
 
+use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
@@ -28,6 +29,7 @@ pub fn with_bar<T>(is_hidden: bool, work: impl FnOnce(Progress) -> T) -> T {
             }
             shown.set_position(done);
         }
+        ControlFlow::Continue(())
     }));
     bar.finish_and_clear();
     result

@@ -30,6 +30,8 @@ pub enum ErrorKind {
     Array(#[from] pourback_core::Error),
     #[error("{0}")]
     Usage(String),
+    #[error("it was interrupted")]
+    Interrupted,
 
     #[error("the file is empty, or has only blank lines")]
     Empty,

@@ -55,7 +55,7 @@ impl TextFolder {
             if blocks > self.manifest.blocks {
                 return Err(damaged("it goes on past its end"));
             }
-            progress.report("writing", line, Some(self.rows()));
+            progress.report("writing", line, Some(self.rows()))?;
             if is_wanted(&lines) {
                 return Ok(Some((block, lines, starts)));
             }

@@ -105,7 +105,7 @@ impl Job<'_> {
                 Some((block, round)) => Some((block, round + 1)),
                 None => next_block(&mut reader)?.map(|block| (Arc::new(block), 0)),
             };
-            options.progress.report("tokenizing", text.position.get(), text.size);
+            options.progress.report("tokenizing", text.position.get(), text.size)?;
             if let Some((block, 0)) = &current {
                 manifest.lines += block.len as u64;
                 manifest.has_byte_order_mark |= block.mark_len() > 0;

@@ -134,7 +134,7 @@ impl Fit {
             work,
             |(encoded, places, counts, done)| {
                 total += counts;
-                options.progress.report("writing", done as u64, Some(given.rows as u64));
+                options.progress.report("writing", done as u64, Some(given.rows as u64))?;
                 writer.write(encoded, &places)
             },
         )?;

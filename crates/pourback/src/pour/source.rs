@@ -290,7 +290,7 @@ impl Blocks {
             Reader::Csv { position, size, .. } => progress.report(pass, position.get(), *size),
             #[cfg(feature = "arrow")]
             Reader::Typed { batches, rows } => progress.report(pass, *rows, batches.rows()),
-        }
+        }?;
         self.next()
     }
 }

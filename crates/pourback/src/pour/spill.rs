@@ -142,7 +142,7 @@ impl Spill {
             let &[first_row, input] = numbers.as_chunks().0 else {
                 return Err(damaged("a block has no position"));
             };
-            self.progress.report(name, block, Some(self.blocks));
+            self.progress.report(name, block, Some(self.blocks))?;
             Ok(Some((
                 Position {
                     block,

@@ -217,7 +217,7 @@ impl Folder {
         let sink = |(encoded, places, edits, counts, done): (Encoded, Places, Vec<_>, Decoded, u64)| {
             total += counts;
             marks.iter_mut().try_for_each(|marks| marks.add(&edits, &places))?;
-            options.progress.report("writing", done, Some(self.manifest.rows));
+            options.progress.report("writing", done, Some(self.manifest.rows))?;
             writer.write(encoded, &places)
         };
         pipeline(backend, || frames.next(&requests), work, sink)?;
