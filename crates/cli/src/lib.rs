@@ -1,4 +1,4 @@
-//! The `pourback` command.
+//! The `pourback` command, for the binary and the Python package to start.
 
 mod args;
 mod commands;
@@ -8,36 +8,36 @@ mod progress;
 mod tables;
 mod text;
 
+use std::ffi::OsString;
 use std::panic;
-use std::process::ExitCode;
 use std::sync::Mutex;
 
 use clap::Parser;
 use pourback::ErrorKind;
 
-// Each column of a block takes dozens of short-lived arrays. With glibc, wide tables pour a quarter slower.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
-fn main() -> ExitCode {
+/// Runs the command with these arguments, of which the first is its name, and gives its exit status.
+///
+/// It is to be all that the process does: it takes over the panic hook, and exits if it is asked for help.
+pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     // Some damaged files make the Arrow crates panic, which becomes an ordinary error. So a panic is shown
     // only once it is clear that nothing caught it.
     static PANIC: Mutex<String> = Mutex::new(String::new());
     panic::set_hook(Box::new(|about| {
         PANIC.lock().into_iter().for_each(|mut last| *last = about.to_string());
     }));
-    let Ok(result) = panic::catch_unwind(|| commands::run(args::Cli::parse())) else {
+    let arguments = Vec::from_iter(arguments);
+    let Ok(result) = panic::catch_unwind(|| commands::run(args::Cli::parse_from(arguments))) else {
         PANIC
             .lock()
             .into_iter()
             .for_each(|last| print::message(&format!("error: this is a bug: pourback {last}")));
-        return ExitCode::from(101);
+        return 101;
     };
-    let Err(error) = result else { return ExitCode::SUCCESS };
+    let Err(error) = result else { return 0 };
     if matches!(error.kind(), ErrorKind::Write(cause) if cause.kind() == std::io::ErrorKind::BrokenPipe) {
         // The reader has all that it wanted, as with `pourback pump out -o - | head`.
-        return ExitCode::SUCCESS;
+        return 0;
     }
     print::message(&format!("error: {error}"));
-    ExitCode::from(if matches!(error.kind(), ErrorKind::Usage(_)) { 2 } else { 1 })
+    if matches!(error.kind(), ErrorKind::Usage(_)) { 2 } else { 1 }
 }

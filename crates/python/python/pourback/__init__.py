@@ -1,0 +1,1 @@
+"""Data preparation for machine learning that runs backwards."""
