@@ -122,6 +122,17 @@ impl<'a> CowArray<'a> {
         }
     }
 
+    /// Whether its values lie in memory of another's: [borrowed](Self::from_slice), or [lent](NDArray::from_owner).
+    pub fn is_foreign(&self) -> bool {
+        with_buffer!(&self.0.data, buffer => !matches!(buffer, Buffer::Owned(_)))
+    }
+
+    /// Whether its memory is its own, and no other array can see it.
+    pub fn is_unique(&mut self) -> bool {
+        Arc::get_mut(&mut self.0)
+            .is_some_and(|inner| with_buffer!(&mut inner.data, buffer => buffer.unique().is_some()))
+    }
+
     #[inline]
     pub(crate) fn new(dtype: DType, data: Data<'a>, layout: Layout) -> Self {
         Self(Arc::new(Inner { dtype, layout, data, text: None }))

@@ -1,5 +1,6 @@
 //! The compiled part of the Python package. It converts arguments and results, and holds no logic of its own.
 
+mod arrays;
 mod error;
 mod job;
 

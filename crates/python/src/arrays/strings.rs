@@ -1,0 +1,58 @@
+//! Arrays of strings, which NumPy lays out in other ways than we do.
+
+use numpy::PyUntypedArray;
+use numpy::prelude::*;
+use pourback_core::{NDArray, StringsBuilder};
+use pyo3::exceptions::{PyTypeError, PyValueError};
+use pyo3::prelude::*;
+use pyo3::types::{PyList, PySlice, PyString};
+
+use crate::error::OrRaise;
+
+/// How many strings are objects of Python at once.
+const BLOCK: usize = 1 << 12;
+
+/// An array of `StringDType`, which unlike `U` keeps NULs at the end and pads nothing.
+pub fn to_numpy<'py>(py: Python<'py>, array: &NDArray) -> PyResult<Bound<'py, PyAny>> {
+    let strings = array.strings().or_raise()?;
+    let flat = super::numpy(py)?.call_method1("empty", (strings.len(), "T"))?;
+    for start in (0..strings.len()).step_by(BLOCK) {
+        py.check_signals()?;
+        let block = PyList::new(py, (start..strings.len().min(start + BLOCK)).map(|at| strings.at(at)))?;
+        flat.set_item(block_at(py, start), block)?;
+    }
+    if array.is_shapeless() || array.rank() == 1 {
+        Ok(flat)
+    } else {
+        flat.call_method1("reshape", (array.shape(),))
+    }
+}
+
+/// From strings of fixed or any width, bytes that are UTF-8, or objects that are all strings.
+pub fn from_numpy(array: &Bound<'_, PyUntypedArray>) -> PyResult<NDArray> {
+    let (py, flat, mut strings) = (array.py(), array.call_method0("ravel")?, StringsBuilder::default());
+    let is_bytes = array.dtype().kind() == b'S';
+    for start in (0..array.len()).step_by(BLOCK) {
+        py.check_signals()?;
+        let block = flat.get_item(block_at(py, start))?.call_method0("tolist")?.cast_into::<PyList>()?;
+        for (item, place) in block.iter().zip(start..) {
+            if let Ok(text) = item.cast::<PyString>() {
+                strings.push(text.to_str()?);
+            } else if is_bytes {
+                let not_text =
+                    |_| PyValueError::new_err(format!("element {place} of the array is not UTF-8"));
+                strings.push(str::from_utf8(item.extract()?).map_err(not_text)?);
+            } else {
+                return Err(PyTypeError::new_err(format!(
+                    "an array of objects or strings must hold only str, but element {place} is {}",
+                    item.get_type().name()?
+                )));
+            }
+        }
+    }
+    strings.finish().and_then(|flat| flat.reshape(array.shape())).or_raise()
+}
+
+fn block_at(py: Python<'_>, start: usize) -> Bound<'_, PySlice> {
+    PySlice::new(py, start as isize, (start + BLOCK) as isize, 1)
+}
