@@ -25,6 +25,7 @@
 //! | `tokenizers` | Any `tokenizer.json` that is not BERT's, through the `tokenizers` crate |
 //! | `hub` | Tokenizers by the name of their model on the Hugging Face Hub |
 
+mod alignment;
 pub mod bert;
 pub mod diff;
 mod encode;

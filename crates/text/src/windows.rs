@@ -103,6 +103,21 @@ impl Windows {
         }
     }
 
+    /// The inverse of [`spread`](Self::spread): a value for each token of `texts`, and `elsewhere` for special ones.
+    pub fn join_all<T: Copy>(&self, windows: &[T], texts: &Encoded, elsewhere: T) -> Result<Vec<T>> {
+        let count = self.each_window(texts).count();
+        let problem = format_args!("expected a value for each token of {count} windows of {}", self.len);
+        ensure(windows.len() == count * self.len, problem)?;
+        let (mut out, mut rest) = (Vec::with_capacity(texts.ids.len()), windows);
+        for tokens in texts.inner_rows(&self.specials) {
+            out.resize(tokens.start, elsewhere);
+            self.join(rest, tokens.len(), &mut out);
+            rest = &rest[self.count(tokens.len()) * self.len..];
+        }
+        out.resize(texts.ids.len(), elsewhere);
+        Ok(out)
+    }
+
     fn room(&self) -> usize {
         self.len - self.specials.around()
     }

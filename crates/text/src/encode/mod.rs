@@ -153,6 +153,17 @@ impl Encoder {
         want: Want,
         backend: &dyn Backend,
     ) -> Result<Encoded> {
+        self.encode_batch_checking(texts, want, backend, &|| Ok(()))
+    }
+
+    /// As [`encode_batch`](Self::encode_batch), but `check` is called before each block, and may stop the work.
+    pub fn encode_batch_checking<E: From<Error> + Send>(
+        &self,
+        texts: &[impl AsRef<str> + Sync],
+        want: Want,
+        backend: &dyn Backend,
+        check: &(dyn Fn() -> Result<(), E> + Sync),
+    ) -> Result<Encoded, E> {
         let (mut rest, mut all) = (texts, Encoded::empty(want));
         let next_block = || {
             let mut bytes = 0;
@@ -162,9 +173,11 @@ impl Encoder {
             });
             Ok(rest.split_off(..fills.map_or(rest.len(), |last| last + 1)).filter(|block| !block.is_empty()))
         };
-        let encode =
-            |block: &[_]| self.encode_block(block.iter().map(|text| AsRef::<str>::as_ref(text).into()), want);
-        pipeline(backend, next_block, encode, |block| all.append(block))?;
+        let encode = |block: &[_]| -> Result<_, E> {
+            check()?;
+            Ok(self.encode_block(block.iter().map(|text| AsRef::<str>::as_ref(text).into()), want)?)
+        };
+        pipeline(backend, next_block, encode, |block| Ok(all.append(block)?))?;
         Ok(all)
     }
 
@@ -192,5 +205,26 @@ impl Encoder {
         }
         encoded.row_splits = vec![0, encoded.ids.len()];
         Ok(if specials { encoded.into_framed_row(self.vocabulary.specials()) } else { encoded })
+    }
+
+    /// As [`encode_words`](Self::encode_words), for texts side by side. `check` may stop the work.
+    pub fn encode_word_lists<E: From<Error> + Send>(
+        &self,
+        texts: &[Vec<&str>],
+        specials: bool,
+        backend: &dyn Backend,
+        check: &(dyn Fn() -> Result<(), E> + Sync),
+    ) -> Result<Encoded, E> {
+        const TEXTS_IN_BLOCK: usize = 256;
+        let want = Want { specials, offsets: true, residual: false };
+        let (mut blocks, mut all) = (texts.chunks(TEXTS_IN_BLOCK), Encoded::empty(want));
+        let encode = |texts: &[Vec<&str>]| -> Result<_, E> {
+            check()?;
+            let mut block = Encoded::empty(want);
+            texts.iter().try_for_each(|words| block.append(self.encode_words(words, specials)?))?;
+            Ok(block)
+        };
+        pipeline(backend, || Ok(blocks.next()), encode, |block| Ok(all.append(block)?))?;
+        Ok(all)
     }
 }

@@ -39,6 +39,8 @@ pub struct Source(Place);
 enum Place {
     File(PathBuf),
     Folder(PathBuf),
+    /// The tokenizer's own file comes first.
+    Memory(Vec<(PathBuf, String)>),
     #[cfg(feature = "hub")]
     Hub(Box<hub::Model>),
 }
@@ -58,29 +60,51 @@ impl Source {
         }
     }
 
+    /// The source that gave these [`files`](Self::files). It reads no disk.
+    pub fn from_files(files: Vec<(PathBuf, String)>) -> Self {
+        Self(Place::Memory(files))
+    }
+
+    /// The path and the text of each file that [`load`](Self::load) reads, to take the tokenizer elsewhere.
+    pub fn files(&self) -> Result<Vec<(PathBuf, String)>> {
+        let with_text = |path: PathBuf| Ok((path.clone(), self.read(&path).map_err(in_file(&path))?));
+        let (path, text) = with_text(self.main_file()?)?;
+        let others = if is_json(&path, &text) { &[][..] } else { &vocab_txt::CONFIGURATION };
+        let others = others.iter().filter_map(|name| self.beside(name).transpose());
+        [Ok((path, text))].into_iter().chain(others.map(|path| with_text(path?))).collect()
+    }
+
     /// Reads the tokenizer.
     pub fn load(&self, options: LoadOptions) -> Result<Encoder> {
-        let path = match &self.0 {
-            Place::File(path) => path.clone(),
-            Place::Folder(folder) => {
-                let neither =
-                    || Error::BadTokenizer(format!("it holds no {TOKENIZER_JSON} and no {VOCAB_TXT}"));
-                let found = self.beside(TOKENIZER_JSON)?.or(self.beside(VOCAB_TXT)?);
-                found.ok_or_else(neither).map_err(in_file(folder))?
-            }
-            #[cfg(feature = "hub")]
-            Place::Hub(model) => model.first_of(&[TOKENIZER_JSON, VOCAB_TXT])?,
-        };
+        let path = self.main_file()?;
         let load = || -> Result<Arc<dyn Tokenizer>> {
-            let text = read(&path)?;
-            match path.extension().is_some_and(|end| end.eq_ignore_ascii_case("json"))
-                || text.starts_with("{\"")
-            {
+            let text = self.read(&path)?;
+            match is_json(&path, &text) {
                 true => json::load(&text, options),
                 false => vocab_txt::load(&text, self, options),
             }
         };
         load().and_then(Encoder::new).map_err(in_file(&path))
+    }
+
+    fn main_file(&self) -> Result<PathBuf> {
+        let neither = || Error::BadTokenizer(format!("it holds no {TOKENIZER_JSON} and no {VOCAB_TXT}"));
+        match &self.0 {
+            Place::File(path) => Ok(path.clone()),
+            Place::Folder(folder) => {
+                let found = self.beside(TOKENIZER_JSON)?.or(self.beside(VOCAB_TXT)?);
+                found.ok_or_else(neither).map_err(in_file(folder))
+            }
+            Place::Memory(files) => files.first().map(|(path, _)| path.clone()).ok_or_else(neither),
+            #[cfg(feature = "hub")]
+            Place::Hub(model) => model.first_of(&[TOKENIZER_JSON, VOCAB_TXT]),
+        }
+    }
+
+    fn read(&self, path: &Path) -> Result<String> {
+        let Place::Memory(files) = &self.0 else { return read(path) };
+        let text = files.iter().find(|(own, _)| own == path).map(|(_, text)| text.clone());
+        text.ok_or_else(|| Error::Io(ErrorKind::NotFound.into()))
     }
 
     /// The labels that the model gives to tokens, in the order of their ids, if its `config.json` has any.
@@ -104,13 +128,17 @@ impl Source {
         Ok(match &self.0 {
             Place::File(path) => Some(path.with_file_name(name)).filter(|path| path.is_file()),
             Place::Folder(folder) => Some(folder.join(name)).filter(|path| path.is_file()),
+            Place::Memory(files) => {
+                files.iter().map(|(path, _)| path).find(|path| path.ends_with(name)).cloned()
+            }
             #[cfg(feature = "hub")]
             Place::Hub(model) => model.file(name)?,
         })
     }
 
     fn config<T: for<'de> Deserialize<'de>>(&self, name: &str) -> Result<Option<T>> {
-        let parse = |path: PathBuf| read(&path).and_then(|text| json::parse(&text)).map_err(in_file(&path));
+        let parse =
+            |path: PathBuf| self.read(&path).and_then(|text| json::parse(&text)).map_err(in_file(&path));
         self.beside(name)?.map(parse).transpose()
     }
 }
@@ -120,6 +148,10 @@ impl Encoder {
     pub fn open(name: impl AsRef<Path>, options: LoadOptions) -> Result<Self> {
         Source::find(name)?.load(options)
     }
+}
+
+fn is_json(path: &Path, text: &str) -> bool {
+    path.extension().is_some_and(|end| end.eq_ignore_ascii_case("json")) || text.starts_with("{\"")
 }
 
 fn read(path: &Path) -> Result<String> {

@@ -9,6 +9,13 @@ use super::json::AddedToken;
 use super::{LoadOptions, Source, special_names};
 use crate::{Error, Normalizer, Result, Tokenizer, WordPiece};
 
+const CONFIG: &str = "tokenizer_config.json";
+const ADDED_TOKENS: &str = "added_tokens.json";
+const SPECIAL_TOKENS: &str = "special_tokens_map.json";
+
+/// The files that are read besides the vocabulary.
+pub(super) const CONFIGURATION: [&str; 3] = [CONFIG, ADDED_TOKENS, SPECIAL_TOKENS];
+
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Config {
@@ -82,9 +89,9 @@ impl Config {
 
 pub(super) fn load(text: &str, source: &Source, options: LoadOptions) -> Result<Arc<dyn Tokenizer>> {
     let names = Vec::from_iter(text.lines().map(str::trim_end));
-    let config: Config = source.config("tokenizer_config.json")?.unwrap_or_default();
+    let config: Config = source.config(CONFIG)?.unwrap_or_default();
     config.check(&names, options)?;
-    let added: BTreeMap<String, u32> = source.config("added_tokens.json")?.unwrap_or_default();
+    let added: BTreeMap<String, u32> = source.config(ADDED_TOKENS)?.unwrap_or_default();
     if let Some(name) =
         added.keys().find(|&name| !config.added_tokens_decoder.values().any(|own| own.content == *name))
     {
@@ -96,7 +103,7 @@ pub(super) fn load(text: &str, source: &Source, options: LoadOptions) -> Result<
         strip_accents: config.strip_accents.or(lowercase).unwrap_or_default(),
         ..Normalizer::bert(lowercase.unwrap_or_default())
     };
-    let map: Config = source.config("special_tokens_map.json")?.unwrap_or_default();
+    let map: Config = source.config(SPECIAL_TOKENS)?.unwrap_or_default();
     let special_names = [
         (&config.unk_token, &map.unk_token, "[UNK]"),
         (&config.cls_token, &map.cls_token, "[CLS]"),

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::specials::Specials;
 pub use self::style::Style;
+use crate::labels::IGNORED;
 use crate::residual::{self, Capitals};
 use crate::{Error, Result};
 
@@ -182,6 +183,12 @@ impl Vocabulary {
             text.extend_from_slice(piece.text);
         }
         Ok(String::from_utf8_lossy(&text).into_owned())
+    }
+
+    /// As [`decode`](Self::decode), for ids as a model has them, of which those that are [`IGNORED`] are left out.
+    pub fn decode_signed(&self, ids: &[i64]) -> Result<String> {
+        let narrow = |&id: &i64| u32::try_from(id).map_err(|_| Error::NoSuchId { id, len: self.len() });
+        self.decode(&ids.iter().filter(|&&id| id != IGNORED).map(narrow).collect::<Result<Vec<_>>>()?)
     }
 
     #[inline(always)]
