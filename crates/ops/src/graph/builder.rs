@@ -80,8 +80,20 @@ impl GraphBuilder {
         tank: impl Into<AnyTank>,
         inputs: impl IntoIterator<Item: Into<Input<'g>>>,
     ) -> Vec<Tube<'g>> {
-        let (tank, inputs) = (tank.into(), inputs.into_iter().map(Into::into).collect());
-        let tubes = self.attempt(|state| state.add(None, tank, inputs, self));
+        self.add_named(tank.into(), inputs.into_iter().map(Into::into).collect(), None)
+    }
+
+    /// As [`add_all`](Self::add_all), under a `name` in place of one such as `Add_0`.
+    pub fn add_named<'g>(
+        &'g self,
+        tank: AnyTank,
+        inputs: Vec<Input<'g>>,
+        name: Option<&str>,
+    ) -> Vec<Tube<'g>> {
+        let tubes = self.attempt(|state| {
+            let name = name.map(|name| state.unused_name(name)).transpose()?;
+            state.add(name, tank, inputs, self)
+        });
         tubes.into_iter().flatten().map(|id| Tube { builder: self, id }).collect()
     }
 
@@ -98,6 +110,22 @@ impl GraphBuilder {
     pub fn build(&self) -> Result<Graph> {
         let state = self.0.borrow();
         state.mistake.clone().map_or_else(|| finish(state.wiring.clone()), Err)
+    }
+
+    /// Gives a mistake in `add` on the spot, and takes back all that `add` added, so that building can go on.
+    ///
+    /// A tank that was there before keeps any new name.
+    pub fn checked<T>(&self, add: impl FnOnce() -> T) -> Result<T> {
+        let before = self.0.borrow().sizes()?;
+        let (added, mut state) = (add(), self.0.borrow_mut());
+        let Some(mistake) = state.mistake.take() else { return Ok(added) };
+        state.truncate(before);
+        Err(mistake)
+    }
+
+    /// The tube that has this [`number`](Tube::number).
+    pub fn tube_at(&self, number: usize) -> Option<Tube<'_>> {
+        (number < self.0.borrow().values.len()).then_some(Tube { builder: self, id: TubeId(number) })
     }
 
     /// Does nothing after the first mistake.

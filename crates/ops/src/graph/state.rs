@@ -35,6 +35,29 @@ impl State {
         [&self.prefix, name].concat()
     }
 
+    /// The full name for a new node.
+    pub fn unused_name(&self, name: &str) -> Result<String> {
+        let name = self.named(name);
+        if self.node_names.contains(&name) { Err(Error::DuplicateName(name)) } else { Ok(name) }
+    }
+
+    /// How many tubes, nodes, funnels and taps there are, unless there is a mistake.
+    pub fn sizes(&self) -> Result<[usize; 4]> {
+        let Wiring { tubes, nodes, funnels, taps, .. } = &self.wiring;
+        self.mistake.clone().map_or(Ok([tubes.len(), nodes.len(), funnels.len(), taps.len()]), Err)
+    }
+
+    /// Forgets what was added since it had these [`sizes`](Self::sizes).
+    pub fn truncate(&mut self, [tubes, nodes, funnels, taps]: [usize; 4]) {
+        self.values.truncate(tubes);
+        self.wiring.tubes.truncate(tubes);
+        self.wiring.nodes.truncate(nodes);
+        self.wiring.funnels.truncate(funnels);
+        self.wiring.taps.truncate(taps);
+        self.node_names = self.wiring.nodes.iter().map(|node| node.name.clone()).collect();
+        self.lowest_free.clear();
+    }
+
     pub fn funnel(&mut self, name: String, ty: Type, plug: Option<Plug>) -> Result<TubeId> {
         let value = plug.as_ref().and_then(Plug::constant).cloned();
         let end = End { name, tube: TubeId(self.values.len()), plug };

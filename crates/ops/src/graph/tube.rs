@@ -38,6 +38,11 @@ impl<'g> Tube<'g> {
         self.builder
     }
 
+    /// What [`GraphBuilder::tube_at`] knows it by, for a caller that cannot keep a borrow.
+    pub fn number(self) -> usize {
+        self.id.0
+    }
+
     /// Makes it an output.
     pub fn tap(self, name: &str) -> Self {
         self.builder.attempt(|state| {
