@@ -1,6 +1,7 @@
 //! Arrays from one format to another.
 
 mod cast;
+mod memory;
 mod select;
 
 use std::fs::File;
@@ -62,22 +63,12 @@ pub fn convert(
 ) -> Result<Converted> {
     let format =
         arrays::format_of(registry, options.to.as_deref(), registry.to_write(output), output, "--to")?;
-    let (mut contents, inputs): (_, Vec<PathBuf>) = match input.is_dir() {
-        true if options.from.is_some() => {
-            return Err(Error::usage("--from is for files, and this is a folder").at(input));
-        }
-        true if RunFolder::is_at(input) => {
-            let folder = RunFolder::open(input)?;
-            (folder.outputs(backend)?, folder.files())
-        }
-        true if TextFolder::is_at(input) => {
-            (TextFolder::open(input)?.tensors()?, TextFolder::files(input).unwrap_or_default())
-        }
-        true => (tensors(input, format.abilities())?, Folder::files(input).collect()),
+    let (mut contents, inputs) = match input.is_dir() {
+        true => folder_arrays(input, options, format.abilities(), backend)?,
         false => (arrays(input, options, format, registry, backend)?, vec![input.into()]),
     };
     let mut converted = Converted::default();
-    let casts = prepare(&mut contents, options, format, &mut converted, backend).at(input)?;
+    let casts = prepare(&mut contents, options, format.abilities(), &mut converted, backend).at(input)?;
 
     let notes = write_arrays(contents, format, output, options.force, &inputs, backend).at(input)?;
     converted.add_notes(notes);
@@ -124,6 +115,25 @@ pub(crate) fn write_arrays(
     }
 }
 
+/// The arrays of a folder that any job wrote, and its files.
+fn folder_arrays(
+    input: &Path,
+    options: &ConvertOptions,
+    can: Abilities,
+    backend: &dyn Backend,
+) -> Result<(Contents, Vec<PathBuf>)> {
+    if options.from.is_some() {
+        Err(Error::usage("--from is for files, and this is a folder").at(input))
+    } else if RunFolder::is_at(input) {
+        let folder = RunFolder::open(input)?;
+        Ok((folder.outputs(backend)?, folder.files()))
+    } else if TextFolder::is_at(input) {
+        Ok((TextFolder::open(input)?.tensors()?, TextFolder::files(input).unwrap_or_default()))
+    } else {
+        Ok((tensors(input, can)?, Folder::files(input).collect()))
+    }
+}
+
 fn tensors(folder: &Path, can: Abilities) -> Result<Contents> {
     let mut contents = Folder::open(folder)?.tensors()?;
     // The folder has the names of its columns anyway, so it is no loss if the output has no room for them.
@@ -159,11 +169,10 @@ fn arrays(
 fn prepare(
     contents: &mut Contents,
     options: &ConvertOptions,
-    format: &dyn Format,
+    can: Abilities,
     converted: &mut Converted,
     backend: &dyn Backend,
 ) -> Result<Vec<Arc<cast::Cast>>> {
-    let can = format.abilities();
     for (name, fault) in contents.join_pairs(backend)?.into_iter().filter(|_| can.ragged) {
         let pair = name.clone() + ROW_SPLITS_SUFFIX;
         match can.many {
