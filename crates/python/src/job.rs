@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use pourback::{Backend, Progress, Threads};
+use pourback::{Backend, ErrorKind, Progress, Threads};
 use pourback_core::Auto;
 use pyo3::prelude::*;
 
@@ -21,9 +21,30 @@ pub fn run<T: Send>(
     threads: Option<NonZeroUsize>,
     work: impl FnOnce(Progress, &dyn Backend) -> pourback::Result<T> + Send,
 ) -> PyResult<T> {
+    watched(py, threads, |look, backend| work(Progress::new(move |_, _, _| look()), backend))
+}
+
+/// As [`run`], for work that has no [`Progress`]. It calls a check between its blocks, which fails to stop it.
+pub fn run_checking<T: Send>(
+    py: Python<'_>,
+    threads: Option<NonZeroUsize>,
+    work: impl FnOnce(&(dyn Fn() -> pourback::Result<()> + Sync), &dyn Backend) -> pourback::Result<T> + Send,
+) -> PyResult<T> {
+    watched(py, threads, |look, backend| {
+        work(&|| if look().is_break() { Err(ErrorKind::Interrupted.into()) } else { Ok(()) }, backend)
+    })
+}
+
+type Look = Box<dyn Fn() -> ControlFlow<()> + Send + Sync>;
+
+fn watched<T: Send>(
+    py: Python<'_>,
+    threads: Option<NonZeroUsize>,
+    work: impl FnOnce(Look, &dyn Backend) -> pourback::Result<T> + Send,
+) -> PyResult<T> {
     let watch = Arc::new(Mutex::new(Watch { last_look: Instant::now(), raised: None }));
     let (caller, shared) = (thread::current().id(), watch.clone());
-    let progress = Progress::new(move |_, _, _| {
+    let look: Look = Box::new(move || {
         // Python runs handlers on its main thread alone, and the caller's does a share of every job.
         if thread::current().id() != caller {
             return ControlFlow::Continue(());
@@ -31,8 +52,8 @@ pub fn run<T: Send>(
         shared.lock().unwrap_or_else(PoisonError::into_inner).look()
     });
     let result = py.detach(|| match threads {
-        Some(_) => work(progress, &Threads::new(threads)?),
-        None => work(progress, &Auto),
+        Some(_) => work(look, &Threads::new(threads)?),
+        None => work(look, &Auto),
     });
     let raised = watch.lock().unwrap_or_else(PoisonError::into_inner).raised.take();
     raised.map_or_else(|| result.or_raise(), Err)

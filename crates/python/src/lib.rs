@@ -2,7 +2,10 @@
 
 mod arrays;
 mod error;
+mod files;
+mod graphs;
 mod job;
+mod text;
 
 use std::ffi::OsString;
 
@@ -21,5 +24,11 @@ fn main(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
 #[pymodule]
 mod _pourback {
     #[pymodule_export]
+    use super::files::{Ragged, read, write};
+    #[pymodule_export]
+    use super::graphs::{Graph, GraphBuilder, Poured, Residual, TankInfo, Tube, tanks};
+    #[pymodule_export]
     use super::main;
+    #[pymodule_export]
+    use super::text::{Encoded, Tokenizer, Windows};
 }
