@@ -1,12 +1,12 @@
 //! Conversions of which one end is in memory.
 
 use std::collections::HashSet;
-use std::io;
 use std::path::Path;
 
 use pourback_core::Backend;
 use pourback_io::{Abilities, Contents, Entry, Labels, Note, Registry};
 
+use super::watched::Watched;
 use super::{ConvertOptions, Converted, folder_arrays, prepare, write_arrays};
 use crate::error::At;
 use crate::{Progress, Result, arrays};
@@ -25,7 +25,7 @@ const MEMORY: Abilities = Abilities {
 };
 
 impl ConvertOptions {
-    /// As [`convert`](crate::convert), but gives each array to `load`, and the rest of the contents back.
+    /// As [`convert`](crate::convert()), but gives each array to `load`, and the rest of the contents back.
     ///
     /// The names differ. One is empty only if its array is all that the file has, without labels or metadata.
     pub fn read<T>(
@@ -67,7 +67,7 @@ impl ConvertOptions {
         Ok((loaded, contents, converted))
     }
 
-    /// As [`convert`](crate::convert), from arrays that are at hand.
+    /// As [`convert`](crate::convert()), from arrays that are at hand.
     pub fn write(
         &self,
         mut contents: Contents,
@@ -80,17 +80,8 @@ impl ConvertOptions {
             arrays::format_of(registry, self.to.as_deref(), registry.to_write(output), output, "--to")?;
         let mut converted = Converted::default();
         let casts = prepare(&mut contents, self, format.abilities(), &mut converted, backend).at(output)?;
-        let total = contents.entries.len() as u64;
-        for (entry, done) in contents.entries.iter_mut().zip(0..) {
-            let progress = progress.clone();
-            entry.values = entry.values.map(entry.values.dtype(), move |block| {
-                progress
-                    .report("write", done, Some(total))
-                    .map_err(|stop| io::Error::other(stop.to_string()))?;
-                Ok(block)
-            });
-        }
-        converted.add_notes(write_arrays(contents, format, output, self.force, &[], backend).at(output)?);
+        let format = Watched { format, progress };
+        converted.add_notes(write_arrays(contents, &format, output, self.force, &[], backend).at(output)?);
         converted.warnings.extend(casts.iter().filter_map(|cast| cast.warning()));
         Ok(converted)
     }

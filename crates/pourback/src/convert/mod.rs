@@ -3,6 +3,7 @@
 mod cast;
 mod memory;
 mod select;
+mod watched;
 
 use std::fs::File;
 use std::io::{self, BufWriter, Seek, Write};
