@@ -2,6 +2,7 @@
 
 import gc
 import pickle
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -182,6 +183,20 @@ def test_refusals_leave_nothing(tmp_path):
     with pytest.raises(FileNotFoundError):
         pourback.read(tmp_path / "a.npy")
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs a timer")
+def test_a_signal_stops_a_write(tmp_path, capfd):
+    # Uninterrupted, this would compress 8 GB.
+    arrays = dict.fromkeys(map(str, range(100)), np.random.default_rng(0).random(10_000_000))
+    before = signal.signal(signal.SIGALRM, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            signal.setitimer(signal.ITIMER_REAL, 0.2)
+            pourback.write(tmp_path / "a.npz", arrays, format="npz-compressed")
+    finally:
+        signal.signal(signal.SIGALRM, before)
+    assert not list(tmp_path.iterdir()) and not capfd.readouterr().err
 
 
 def test_only_force_replaces(tmp_path):

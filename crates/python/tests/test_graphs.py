@@ -177,6 +177,7 @@ def holding_itself():
         (lambda x: x.cast("u8") + 300, ValueError, "u8 holds"),
         (lambda x: x.nonsense(), AttributeError, "no tank"),
         (lambda x: x.builder.add("nonsense", x), ValueError, "nonsense"),
+        (lambda x: x.cast(None), TypeError, "expected a dtype"),
         (lambda x: x.cast(), ValueError, "dtype"),
         (lambda x: x.cast(type="f32"), TypeError, '"type" is unknown'),
         (lambda x: x.clip(mx=1), TypeError, "It takes a, min, max"),

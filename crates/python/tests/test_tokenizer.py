@@ -79,7 +79,12 @@ def test_a_pickle_needs_no_files(tmp_path):
 def test_decode(ours):
     encoded = ours.encode(["Ada sailed.", "OSLO"])
     assert ours.decode(encoded[0]) == ours.decode([-100, *encoded[0]]) == "ada sailed."
-    for ids in [encoded.windows(8).input_ids, Ragged(encoded.ids, encoded.row_splits), list(encoded)]:
+    for ids in [
+        encoded.windows(8).input_ids,
+        Ragged(encoded.ids, encoded.row_splits),
+        list(encoded),
+        encoded,
+    ]:
         assert ours.decode(ids) == ["ada sailed.", "oslo"]
     assert ours.decode([]) == ""
 

@@ -53,6 +53,10 @@ pub fn from_descr(descr: &Bound<'_, PyArrayDescr>) -> PyResult<DType> {
 
 /// The dtype of a name such as `f32`, or else of whatever `numpy.dtype` takes.
 pub fn from_object(dtype: &Bound<'_, PyAny>) -> PyResult<DType> {
+    // `PyArrayDescr::new` would panic.
+    if dtype.is_none() {
+        return Err(PyTypeError::new_err("expected a dtype, found None"));
+    }
     if let Ok(name) = dtype.cast::<PyString>()
         && let Ok(dtype) = name.to_str()?.parse()
     {

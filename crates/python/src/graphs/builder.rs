@@ -145,7 +145,7 @@ impl Slot {
         }
         if input.is_instance_of::<PyList>() || input.is_instance_of::<PyTuple>() {
             let items = input.try_iter()?.collect::<PyResult<Vec<_>>>()?;
-            if items.iter().any(|item| item.is_instance_of::<Tube>()) {
+            if items.iter().any(Bound::is_instance_of::<Tube>) {
                 let items = items.iter().map(|item| Self::of(item, builder, deeper(depth)?));
                 return items.collect::<PyResult<_>>().map(Self::List);
             }

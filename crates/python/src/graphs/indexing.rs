@@ -12,7 +12,7 @@ use crate::arrays::numpy;
 /// An item of a list or a map, or some positions along one axis of an array.
 pub fn item(tube: &Bound<'_, Tube>, index: &Bound<'_, PyAny>) -> PyResult<Tube> {
     let py = tube.py();
-    let Type::Array { shape, .. } = tube.get().with(py, |tube| tube.ty())? else {
+    let Type::Array { shape, .. } = tube.get().ty(py)? else {
         let key = match index.is_instance_of::<PyString>() {
             true => Item::Name(index.extract()?),
             false => Item::Position(index.extract()?),

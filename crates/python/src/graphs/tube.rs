@@ -25,7 +25,7 @@ impl Tube {
         Self { builder: builder.clone().unbind(), number }
     }
 
-    pub(super) fn with<T: Send>(
+    fn with<T: Send>(
         &self,
         py: Python<'_>,
         look: impl FnOnce(ops::Tube<'_>) -> ops::Result<T> + Send,
@@ -33,6 +33,12 @@ impl Tube {
         self.builder
             .get()
             .with(py, |builder| look(builder.tube_at(self.number).ok_or(ops::Error::ForeignTube)?))
+    }
+
+    pub(super) fn ty(&self, py: Python<'_>) -> PyResult<ops::Type> {
+        self.builder
+            .get()
+            .with(py, |builder| builder.tube_at(self.number).ok_or(ops::Error::ForeignTube)?.ty())
     }
 
     /// Adds a tank that has one tube.
@@ -60,7 +66,7 @@ impl Tube {
     /// Its dtype and shape, such as `f32[?, 2]`.
     #[getter]
     fn r#type(&self, py: Python<'_>) -> PyResult<String> {
-        self.with(py, |tube| Ok(tube.ty()?.to_string()))
+        Ok(self.ty(py)?.to_string())
     }
 
     /// Its value, if that follows from constants and the samples of `funnel_like` alone. It is read-only.

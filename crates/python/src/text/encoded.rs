@@ -146,7 +146,8 @@ impl Encoded {
     /// A label for each token, given a list of `(start, end, kind)` for each text.
     ///
     /// A label is a place in `names`, such as `["O", "B-PER", "I-PER"]`. Labels go to the first tokens of whole
-    /// words, and all other tokens have -100.
+    /// words, and all other tokens have -100. So a span grows to the words that it touches, and one that touches
+    /// none is dropped.
     fn label_spans<'py>(&self, spans: &Bound<'py, PyAny>, names: Vec<String>) -> PyResult<Bound<'py, PyAny>> {
         self.need_offsets()?;
         let (py, tags) = (spans.py(), text::labels::Tags::new(names));

@@ -8,6 +8,7 @@ use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyList, PyTuple};
 
+use super::Encoded;
 use crate::arrays::{as_array, integers};
 use crate::error::OrRaise;
 use crate::files::Ragged;
@@ -28,6 +29,11 @@ impl Rows {
             }
             let splits = splits.values::<i64>().or_raise()?.iter().map(|&split| split as usize).collect();
             return Ok(Self { values: vector(values.cast(DType::I64).or_raise()?, what)?, splits });
+        }
+        if let Ok(encoded) = rows.cast::<Encoded>() {
+            let tokens = &encoded.get().tokens;
+            let values = NDArray::from_vec(tokens.ids.iter().map(|&id| i64::from(id)).collect());
+            return Ok(Self { values, splits: tokens.row_splits.clone() });
         }
         if is_list(rows) && (has_rows(rows)? || rows.is_empty()?) {
             let (mut values, mut splits) = (Vec::<i64>::new(), vec![0]);
@@ -66,7 +72,9 @@ pub fn has_rows(object: &Bound<'_, PyAny>) -> PyResult<bool> {
             .get_item(0)
             .is_ok_and(|first| is_list(&first) || first.is_instance_of::<PyUntypedArray>()));
     }
-    Ok(object.is_instance_of::<Ragged>() || as_array(object)?.ndim() > 1)
+    Ok(object.is_instance_of::<Ragged>()
+        || object.is_instance_of::<Encoded>()
+        || as_array(object)?.ndim() > 1)
 }
 
 /// The array, if it has one axis.

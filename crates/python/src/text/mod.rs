@@ -105,7 +105,7 @@ impl Tokenizer {
             return Err(not_split());
         }
         let mut texts = words.try_iter()?.collect::<PyResult<Vec<_>>>()?;
-        if texts.first().is_some_and(|first| first.is_instance_of::<PyString>()) {
+        if texts.first().is_some_and(Bound::is_instance_of::<PyString>) {
             texts = vec![PyList::new(words.py(), texts)?.into_any()];
         }
         let words_of = |text: &Bound<'_, PyAny>| match text.is_instance_of::<PyString>() {
@@ -123,8 +123,8 @@ impl Tokenizer {
 
     /// The nearest text to ids that have no residual, such as a model's.
     ///
-    /// A vector gives one string, and a matrix or a `Ragged` gives one for each row. Padding, -100 and the special
-    /// tokens around a text are left out.
+    /// A vector gives one string, and a matrix, a `Ragged` or an `Encoded` gives one for each row. Padding, -100 and
+    /// the special tokens around a text are left out.
     #[pyo3(signature = (ids, *, threads=None))]
     fn decode<'py>(
         &self,
@@ -194,7 +194,7 @@ impl Tokenizer {
 
 /// The UTF-8 that each string has already, or makes once and keeps.
 fn strings(items: &Bound<'_, PyAny>, what: &str) -> PyResult<Vec<PyBackedStr>> {
-    let mut strings = Vec::with_capacity(items.cast::<PyList>().map_or(0, |list| list.len()));
+    let mut strings = Vec::with_capacity(items.cast::<PyList>().map_or(0, PyListMethods::len));
     for item in items.try_iter()? {
         let (item, place) = (item?, strings.len());
         if !item.is_instance_of::<PyString>() {
