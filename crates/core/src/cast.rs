@@ -83,7 +83,7 @@ pub(crate) fn kernel(from: DType, to: DType) -> Result<Kernel> {
 }
 
 fn each<A: Number, B: Number>(from: Block<'_>, to: Room<'_, '_>) {
-    map_into(from.values(), to.slots(), &A::cast::<B>);
+    map_into(from.values(), to.slots(), &A::convert::<B>);
 }
 
 /// For the `half` crate's kernels, which use the processor's own conversions but need initialised room.

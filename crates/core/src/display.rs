@@ -105,7 +105,7 @@ impl Style {
 /// The fewest digits that still give this half float.
 fn shortest<T: Number>(value: f64) -> String {
     let mut roundings = (0..5).filter_map(|digits| format!("{value:.digits$e}").parse::<f64>().ok());
-    format!("{:?}", roundings.find(|rounded| rounded.cast::<T>() == value.cast()).unwrap_or(value))
+    format!("{:?}", roundings.find(|rounded| rounded.convert::<T>() == value.convert()).unwrap_or(value))
 }
 
 enum Node {

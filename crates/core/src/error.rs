@@ -1,4 +1,3 @@
-use std::convert::Infallible;
 use std::ops::Range;
 
 use crate::{DType, MAX_RANK};
@@ -83,8 +82,8 @@ impl Error {
     }
 }
 
-impl From<Infallible> for Error {
-    fn from(never: Infallible) -> Self {
-        match never {}
+impl From<!> for Error {
+    fn from(never: !) -> Self {
+        never
     }
 }

@@ -18,7 +18,7 @@ impl CowArray<'_> {
     pub fn concatenate_on(parts: &[Self], axis: isize, backend: &dyn Backend) -> Result<NDArray> {
         let first = parts.first().ok_or(Error::NothingToJoin)?;
         let axis = axis_of(axis, first.rank())?;
-        let mut shape = Axes::from_slice(first.shape());
+        let mut shape = Axes::from(first.shape());
         for part in &parts[1..] {
             shape[axis] = shape[axis].saturating_add(first.joinable_extent(part, axis)?);
         }
@@ -38,7 +38,7 @@ impl CowArray<'_> {
         if rows.dtype() != self.dtype() {
             return Err(Error::WrongDType { expected: self.dtype(), found: rows.dtype() });
         }
-        let mut shape = Axes::from_slice(self.shape());
+        let mut shape = Axes::from(self.shape());
         let total = self.extent(0)?.saturating_add(self.joinable_extent(rows, 0)?);
         shape[0] = total;
         let layout = Layout::dense(&shape, Order::C)?;

@@ -1,6 +1,6 @@
 //! Where the elements of an array lie in its buffer.
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use crate::{Error, Result};
 
@@ -11,7 +11,7 @@ pub const MAX_RANK: usize = 32;
 const MAX_LEN: usize = isize::MAX as usize / 8;
 
 /// Something for each axis.
-pub(crate) type Axes<T> = SmallVec<[T; 4]>;
+pub(crate) type Axes<T> = SmallVec<T, 4>;
 
 /// Which axis changes fastest in memory.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
@@ -48,7 +48,7 @@ pub(crate) fn from_either_end(index: isize, len: usize) -> Option<usize> {
 }
 
 /// Element `(i, j, ..)` is at `offset + i * strides[0] + j * strides[1] + ..`.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) struct Layout {
     pub shape: Axes<usize>,
     pub strides: Axes<isize>,
@@ -59,18 +59,10 @@ pub(crate) struct Layout {
     pub is_row_major: bool,
 }
 
-impl Clone for Layout {
-    /// A derived clone would push the axes one by one.
-    #[inline]
-    fn clone(&self) -> Self {
-        Self { shape: Axes::from_slice(&self.shape), strides: Axes::from_slice(&self.strides), ..*self }
-    }
-}
-
 impl Layout {
     #[inline]
     pub fn vector(len: usize) -> Self {
-        Self { shape: smallvec![len], strides: smallvec![1], offset: 0, len, is_row_major: true }
+        Self { shape: [len].into(), strides: [1].into(), offset: 0, len, is_row_major: true }
     }
 
     pub fn shapeless() -> Self {
@@ -80,7 +72,7 @@ impl Layout {
     #[inline]
     pub fn dense(shape: &[usize], order: Order) -> Result<Self> {
         let len = shape_len(shape)?;
-        let (mut strides, mut next) = (Axes::from_elem(0, shape.len()), 1);
+        let (mut strides, mut next) = (Axes::from_iter(std::iter::repeat_n(0, shape.len())), 1);
         let step = |(stride, &extent): (&mut isize, &usize)| {
             *stride = next;
             next *= extent.max(1) as isize;
@@ -90,7 +82,7 @@ impl Layout {
             Order::F => strides.iter_mut().zip(shape).for_each(step),
         }
         let is_row_major = order == Order::C || len == 0 || is_dense(shape.iter().zip(&strides).rev());
-        Ok(Self { shape: Axes::from_slice(shape), strides, offset: 0, len, is_row_major })
+        Ok(Self { shape: Axes::from(shape), strides, offset: 0, len, is_row_major })
     }
 
     /// The caller vouches for the shape, and that every element lies within the buffer.
@@ -130,7 +122,7 @@ impl Layout {
     pub fn broadcast(&self, shape: &[usize]) -> Result<Self> {
         let mismatch = || Error::Broadcast(self.shape.to_vec(), shape.to_vec());
         let added = shape.len().checked_sub(self.shape.len()).ok_or_else(mismatch)?;
-        let mut strides: Axes<isize> = smallvec![0; shape.len()];
+        let mut strides: Axes<isize> = std::iter::repeat_n(0, shape.len()).collect();
         for (axis, (&extent, &stride)) in (added..).zip(self.shape.iter().zip(&self.strides)) {
             match extent {
                 1 => {}
@@ -138,7 +130,7 @@ impl Layout {
                 _ => return Err(mismatch()),
             }
         }
-        Ok(Self::strided(Axes::from_slice(shape), strides, self.offset))
+        Ok(Self::strided(Axes::from(shape), strides, self.offset))
     }
 
     /// The same walk over the fewest axes: none has an extent of 1, and none continues the one before.
@@ -158,7 +150,7 @@ impl Layout {
     /// Another shape of the same length over the same elements, if strides can describe it.
     pub fn reshaped(&self, shape: &[usize]) -> Option<Self> {
         let mut steps = self.merged();
-        let mut strides: Axes<isize> = smallvec![1; shape.len()];
+        let mut strides: Axes<isize> = std::iter::repeat_n(1, shape.len()).collect();
         let mut rest = Step { extent: 1, stride: 1 };
         for (&extent, stride) in shape.iter().zip(&mut strides).rev() {
             if rest.extent == 1 && extent != 1 {
@@ -170,7 +162,7 @@ impl Layout {
             *stride = rest.stride;
             rest = Step { extent: rest.extent / extent, stride: rest.stride * extent as isize };
         }
-        Some(Self::strided(Axes::from_slice(shape), strides, self.offset))
+        Some(Self::strided(Axes::from(shape), strides, self.offset))
     }
 
     pub fn position(&self, index: &[usize]) -> Result<usize> {
@@ -223,7 +215,7 @@ pub(crate) struct Positions<'a> {
 impl<'a> Positions<'a> {
     /// Starts `skip` elements into a walk that has no extent of zero.
     pub fn new(steps: &'a [Step], mut position: usize, mut skip: usize) -> Self {
-        let mut index: Axes<usize> = smallvec![0; steps.len()];
+        let mut index: Axes<usize> = std::iter::repeat_n(0, steps.len()).collect();
         for (at, step) in index.iter_mut().zip(steps).rev() {
             (skip, *at) = div_rem(skip, step.extent);
             position = position.wrapping_add_signed(*at as isize * step.stride);

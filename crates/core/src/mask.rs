@@ -237,7 +237,7 @@ impl Mask {
                 marked_before += marked;
                 (all.split_off(rows_of(&part) * run), part)
             });
-            let parts: smallvec::SmallVec<[_; 1]> = parts.collect();
+            let parts: smallvec::SmallVec<_, 1> = parts.collect();
             for_each(backend, parts.into_iter(), |(mut slots, part)| write(&part, &mut slots));
         }
         Ok(fresh.finish().into())
@@ -255,7 +255,7 @@ struct Part<'a> {
 
 /// The layout of an array like this with another number of rows, and the elements in a row.
 fn with_rows(array: &CowArray<'_>, rows: usize) -> Result<(Layout, usize)> {
-    let mut shape = Axes::from_slice(array.shape());
+    let mut shape = Axes::from(array.shape());
     shape[0] = rows;
     Ok((Layout::dense(&shape, Order::C)?, shape[1..].iter().product()))
 }

@@ -13,10 +13,10 @@ use crate::{Result, shape_len};
 /// # Ok::<(), pourback_core::Error>(())
 /// ```
 pub fn ndindex(shape: &[usize]) -> Result<impl ExactSizeIterator<Item = Index> + use<>> {
-    let (len, shape) = (shape_len(shape)?, Axes::from_slice(shape));
-    let mut next = Axes::from_elem(0, shape.len());
+    let (len, shape) = (shape_len(shape)?, Axes::from(shape));
+    let mut next = Axes::from_iter(std::iter::repeat_n(0, shape.len()));
     Ok((0..len).map(move |_| {
-        let index = Index(Axes::from_slice(&next));
+        let index = Index(next.clone());
         for (at, &extent) in next.iter_mut().zip(&shape).rev() {
             *at = if *at + 1 < extent { *at + 1 } else { 0 };
             if *at > 0 {

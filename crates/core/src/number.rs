@@ -11,7 +11,7 @@ use crate::truncate::{double, single, to_i64, to_u64};
 pub trait Number: Element + PartialOrd {
     /// Converts as [`NDArray::cast`](crate::NDArray::cast) does.
     #[inline(always)]
-    fn cast<T: Number>(self) -> T {
+    fn convert<T: Number>(self) -> T {
         T::narrow(self.widen())
     }
     #[doc(hidden)]

@@ -19,7 +19,7 @@ impl CowArray<'_> {
     /// Where a row is named twice, the later wins. Rows that are not named are zeros.
     pub fn put_rows(&self, rows: &[usize], len: usize, backend: &dyn Backend) -> Result<NDArray> {
         Error::check_count("rows", rows.len(), self.extent(0)?)?;
-        let mut shape = Axes::from_slice(self.shape());
+        let mut shape = Axes::from(self.shape());
         shape[0] = len;
         let (layout, run) = (Layout::dense(&shape, Order::C)?, shape[1..].iter().product());
         let data = with_buffer!(&self.0.data, buffer => {

@@ -5,7 +5,7 @@ use crate::{CowArray, Error, Order, Result, shape_len};
 
 /// The shape to which two shapes broadcast, by NumPy's rules.
 pub fn broadcast_shapes(a: &[usize], b: &[usize]) -> Result<Vec<usize>> {
-    let mut shape = Axes::from_slice(a);
+    let mut shape = Axes::from(a);
     broadcast_with(&mut shape, b)?;
     Ok(shape.into_vec())
 }
@@ -19,7 +19,7 @@ pub(crate) fn broadcast_with(shape: &mut Axes<usize>, other: &[usize]) -> Result
         return Err(Error::Broadcast(short.to_vec(), long.to_vec()));
     }
     if let Some(added @ 1..) = other.len().checked_sub(shape.len()) {
-        shape.insert_from_slice(0, &other[..added]);
+        shape.insert_from_slice_copy(0, &other[..added]);
     }
     let ones = shape.iter_mut().rev().zip(other.iter().rev()).filter(|(extent, _)| **extent == 1);
     ones.for_each(|(extent, &other)| *extent = other);
@@ -148,7 +148,7 @@ impl CowArray<'_> {
             }
             let strides = shape.iter().zip(strides).map(taken).collect();
             let offset = flat.0.layout.offset.saturating_add(offset);
-            Ok(flat.with_layout(Layout::strided(Axes::from_slice(shape), strides, offset)))
+            Ok(flat.with_layout(Layout::strided(Axes::from(shape), strides, offset)))
         };
         offsets.iter().map(view).collect()
     }

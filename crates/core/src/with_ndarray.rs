@@ -80,5 +80,5 @@ impl<'a, T: Number, D: Dimension> TryFrom<ArrayView<'a, T, D>> for CowArray<'a> 
 fn layout_of(shape: &[usize], strides: &[isize]) -> Result<Layout> {
     shape_len(shape)?;
     let (before, _) = reach(shape, strides).expect(FITS);
-    Ok(Layout::strided(Axes::from_slice(shape), Axes::from_slice(strides), before))
+    Ok(Layout::strided(Axes::from(shape), Axes::from(strides), before))
 }

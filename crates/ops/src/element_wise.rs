@@ -84,7 +84,7 @@ pub(crate) fn evaluate(
     build: impl FnOnce(&mut Formula, &[Term]) -> Result<Term>,
 ) -> Result<NDArray> {
     let mut formula = Formula::default();
-    let terms: SmallVec<[_; 4]> = inputs.iter().map(|input| formula.input(input.dtype())).collect();
+    let terms: SmallVec<_, 4> = inputs.iter().map(|input| formula.input(input.dtype())).collect();
     let output = build(&mut formula, &terms)?;
     formula.output(output);
     Ok(formula.run(inputs, backend)?.swap_remove(0))
@@ -132,7 +132,7 @@ fn infer(tank: &dyn ElementWise, inputs: &[&Type]) -> Result<Vec<Type>> {
 }
 
 fn forward(tank: &dyn ElementWise, forth: Forth<'_>) -> Result<Values> {
-    let inputs = forth.inputs.iter().map(|input| input.array()).collect::<Result<SmallVec<[_; 4]>>>()?;
+    let inputs = forth.inputs.iter().map(|input| input.array()).collect::<Result<SmallVec<_, 4>>>()?;
     let target = evaluate(&inputs, forth.backend, |formula, terms| tank.formula(formula, terms))?;
     if let Some(slot) = restored(forth.roles) {
         extents::keep_broadcast(inputs[slot], forth.input_types[slot].array()?.1, target.shape(), forth.kept);
@@ -143,12 +143,11 @@ fn forward(tank: &dyn ElementWise, forth: Forth<'_>) -> Result<Values> {
 fn estimate(tank: &dyn ElementWise, back: Back<'_>) -> Result<Values> {
     let (dtype, shape) = back.input_type(restored(back.roles).ok_or(Error::NeedsResidual)?)?;
     let known = back.outputs.iter().chain(back.passed.iter().flatten()).map(|value| value.array());
-    let estimate =
-        evaluate(&known.collect::<Result<SmallVec<[_; 4]>>>()?, back.backend, |formula, terms| {
-            let mut others = terms[1..].iter().copied();
-            let passed: Vec<_> = back.passed.iter().map(|value| value.and_then(|_| others.next())).collect();
-            Inverse { target: terms[0], passed: &passed, dtype }.of(tank, formula)
-        })?;
+    let estimate = evaluate(&known.collect::<Result<SmallVec<_, 4>>>()?, back.backend, |formula, terms| {
+        let mut others = terms[1..].iter().copied();
+        let passed: Vec<_> = back.passed.iter().map(|value| value.and_then(|_| others.next())).collect();
+        Inverse { target: terms[0], passed: &passed, dtype }.of(tank, formula)
+    })?;
     crate::value::only(Value::from(extents::unbroadcast(estimate, shape, back.kept)?))
 }
 

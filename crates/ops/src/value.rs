@@ -10,7 +10,7 @@ use serde_json::Value as Json;
 use crate::{Error, Result, Type};
 
 /// The inputs or outputs of one tank.
-pub type Values = smallvec::SmallVec<[Value; 2]>;
+pub type Values = smallvec::SmallVec<Value, 2>;
 
 /// An array, a list of values, or a map from names to values.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]

@@ -11,7 +11,7 @@ use super::{Case, Fields};
 /// The built-in tanks, and the one function of the cases that no built-in one stands for.
 pub fn registry() -> Result<Registry> {
     let mut registry = Registry::default();
-    registry.add_lemmatizer("strip_final_s", |word| word.strip_suffix('s').unwrap_or(word).into())?;
+    registry.add_lemmatizer("strip_final_s", |word| word.trim_suffix('s').into())?;
     Ok(registry)
 }
 

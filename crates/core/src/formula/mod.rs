@@ -33,8 +33,8 @@ use crate::{DType, Error, Number, Result, Serial, Span, cast, simd};
 pub struct Formula {
     /// In an order in which they can be computed. Each has a register, which holds a block of its values.
     definitions: Vec<Definition>,
-    inputs: SmallVec<[DType; 8]>,
-    outputs: SmallVec<[Term; 2]>,
+    inputs: SmallVec<DType, 8>,
+    outputs: SmallVec<Term, 2>,
 }
 
 /// An input of a [`Formula`], or something that it computes.

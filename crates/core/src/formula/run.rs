@@ -20,10 +20,10 @@ pub const BLOCK_MULTIPLE: usize = 512;
 const BLOCK_BYTES: usize = 64 << 10;
 
 /// An array for each output of a [`Formula`].
-pub type Outputs = SmallVec<[NDArray; 2]>;
+pub type Outputs = SmallVec<NDArray, 2>;
 
-type Few<T> = SmallVec<[T; 2]>;
-type Registers<'a> = SmallVec<[AnyRegister<'a>; 8]>;
+type Few<T> = SmallVec<T, 2>;
+type Registers<'a> = SmallVec<AnyRegister<'a>, 8>;
 
 /// A range of the elements, in row-major order, that one thread computes block by block.
 pub struct Chunk<'c, 'a> {
@@ -47,11 +47,11 @@ impl Formula {
         inputs: &[&CowArray<'_>],
         backend: &dyn Backend,
         visit: &(dyn Fn(&mut Chunk<'_, '_>) -> Result<R, E> + Sync),
-    ) -> Result<(Outputs, SmallVec<[R; 1]>), E> {
+    ) -> Result<(Outputs, SmallVec<R, 1>), E> {
         let layout = self.layout(inputs)?;
         let bytes = self.definitions.iter().map(|definition| definition.dtype.width()).sum::<usize>().max(1);
         let block_len = (1 << (BLOCK_BYTES / bytes).max(BLOCK_MULTIPLE).ilog2()).min(layout.len);
-        let (mut sources, mut fresh) = (SmallVec::<[_; 3]>::new(), Few::new());
+        let (mut sources, mut fresh) = (SmallVec::<_, 3>::new(), Few::new());
         for input in inputs {
             sources.push(Source::new(input, &layout, block_len, backend)?);
         }
@@ -106,8 +106,8 @@ impl Formula {
         sources: &[Source<'_>],
         mut outputs: Few<AnyRegister<'_>>,
         visit: &(dyn Fn(&mut Chunk<'_, '_>) -> Result<R, E> + Sync),
-    ) -> Result<SmallVec<[R; 1]>, E> {
-        let mut scratch = SmallVec::<[_; 4]>::new();
+    ) -> Result<SmallVec<R, 1>, E> {
+        let mut scratch = SmallVec::<_, 4>::new();
         for definition in &self.definitions {
             let needs_scratch = match definition.origin {
                 Origin::Input(input) => sources[input].is_gathered(),

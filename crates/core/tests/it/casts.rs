@@ -8,7 +8,7 @@ fn check_half<T: Number>(
     infinity: u16,
 ) {
     for bits in 0..infinity {
-        let value: f64 = from_bits(bits).cast();
+        let value: f64 = from_bits(bits).convert();
         assert_eq!(value, reference(from_bits(bits)));
         let step = if bits + 1 == infinity {
             value - reference(from_bits(bits - 1))
@@ -19,13 +19,13 @@ fn check_half<T: Number>(
         for (wide, expected) in
             [(value, bits), (tie.next_down(), bits), (tie, bits + bits % 2), (tie.next_up(), bits + 1)]
         {
-            assert_eq!(to_bits(wide.cast()), expected, "{wide:e}");
-            assert_eq!(to_bits((-wide).cast()), expected | 0x8000, "{:e}", -wide);
+            assert_eq!(to_bits(wide.convert()), expected, "{wide:e}");
+            assert_eq!(to_bits((-wide).convert()), expected | 0x8000, "{:e}", -wide);
         }
     }
-    assert_eq!(to_bits(f64::MAX.cast()), infinity);
-    assert_eq!(from_bits(infinity).cast::<f64>(), f64::INFINITY);
-    assert!(f64::NAN.cast::<T>().cast::<f64>().is_nan());
+    assert_eq!(to_bits(f64::MAX.convert()), infinity);
+    assert_eq!(from_bits(infinity).convert::<f64>(), f64::INFINITY);
+    assert!(f64::NAN.convert::<T>().convert::<f64>().is_nan());
 }
 
 #[test]

@@ -1,3 +1,4 @@
+use std::assert_matches;
 use std::sync::Arc;
 
 use pourback_core::{CowArray, DType, Encoding, Error, NDArray, Order, force_array, s};
@@ -79,7 +80,7 @@ fn strided_views_stay_within_their_buffer() {
     let views = buffer.strided_views(&[2, 2], &[-1, 2], &[1, 2]).unwrap();
     assert_eq!(views, [NDArray::from([[1, 3], [0, 2]]), NDArray::from([[2, 4], [1, 3]])]);
     for (strides, offset) in [(&[-1, 2][..], 0), (&[-1, 2], 3), (&[1], 0), (&[isize::MAX, isize::MAX], 0)] {
-        assert!(matches!(buffer.strided_views(&[2, 2], strides, &[offset]), Err(Error::Strides { .. })));
+        assert_matches!(buffer.strided_views(&[2, 2], strides, &[offset]), Err(Error::Strides { .. }));
     }
 }
 
@@ -99,7 +100,7 @@ fn strings_keep_nuls_in_every_encoding() {
         [Encoding::Utf8, Encoding::Utf16, Encoding::Utf32]
     );
 
-    assert_eq!(NDArray::from_code_units([[b'a'], [0xff]]), Err(Error::BadText { index: 1, bits: 8 }));
+    assert_eq!(NDArray::from_code_units([*b"a", [0xff]]), Err(Error::BadText { index: 1, bits: 8 }));
     assert_eq!(NDArray::from_code_units([[0xd834u16]]), Err(Error::BadText { index: 0, bits: 16 }));
     assert_eq!(NDArray::from_code_units([[0x11_0000u32]]), Err(Error::BadText { index: 0, bits: 32 }));
     assert!(NDArray::scalar(1).with_encoding(Encoding::Utf16).is_err());

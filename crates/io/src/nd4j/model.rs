@@ -11,7 +11,7 @@ const CONFIGURATION: &str = "configuration.json";
 pub(super) fn read(source: &Source, backend: &dyn Backend) -> Result<Contents> {
     let (Archive { members, mut metadata }, mut contents) = (Archive::read(source)?, Contents::default());
     for member in members {
-        let (bytes, name) = (member.open(backend)?, member.name.strip_suffix(".bin").unwrap_or(&member.name));
+        let (bytes, name) = (member.open(backend)?, member.name.trim_suffix(".bin"));
         if stream::starts(&bytes.head(stream::HEAD_BYTES)?) {
             contents.add(name.into(), stream::read(&bytes));
         } else if member.name == CONFIGURATION {

@@ -25,8 +25,7 @@ impl ShapeInfo {
         let &[rank, ref axes @ .., flags, _, letter] = words else { return None };
         // Newer scalars have two more words.
         let axes = if rank == 0 && axes.len() == 2 { &[] } else { axes };
-        let is_one =
-            [b'c', b'f'].map(i64::from).contains(&letter) && rank.checked_mul(2) == Some(axes.len() as i64);
+        let is_one = b"cf".map(i64::from).contains(&letter) && rank.checked_mul(2) == Some(axes.len() as i64);
         is_one.then(|| Self::new(axes.split_at(axes.len() / 2), flags))
     }
 

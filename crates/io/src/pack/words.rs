@@ -34,8 +34,7 @@ pub(super) fn write(streams: &mut StreamWriter, words: &[i64]) -> Result<()> {
             _ => write_narrow::<8>(streams, words),
         };
     }
-    let planes =
-        (u64::BITS - simd::fold(words, 0, |all, word| all | zigzag(word)).leading_zeros()).div_ceil(8);
+    let planes = simd::fold(words, 0, |all, word| all | zigzag(word)).bit_width().div_ceil(8);
     if let Some((entries, codes)) = (planes > 1).then(|| dictionary(words)).flatten() {
         streams.number(DICTIONARY);
         streams.number(entries.len() as u64);

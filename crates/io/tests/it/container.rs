@@ -1,3 +1,5 @@
+use std::assert_matches;
+
 use pourback_io::container::{Frame, Reader, Writer};
 use pourback_io::{Error, Result};
 
@@ -28,10 +30,10 @@ fn every_flipped_bit_is_noticed() {
 fn frames_that_change_places_are_noticed() {
     let mut bytes = written();
     bytes[12..].rotate_left(12 + PAYLOADS[0].len());
-    assert!(matches!(read(&bytes), Err(Error::Damaged(_))));
+    assert_matches!(read(&bytes), Err(Error::Damaged(_)));
 }
 
 #[test]
 fn a_later_version_is_named() {
-    assert!(matches!(read(b"POURBACK\x02\0\0\0"), Err(Error::NewerFormat(2))));
+    assert_matches!(read(b"POURBACK\x02\0\0\0"), Err(Error::NewerFormat(2)));
 }

@@ -1,3 +1,5 @@
+use std::assert_matches;
+
 use pourback_core::NDArray;
 use pourback_io::csv::{BlockReader, Dialect, Layout, LineEnd, MAX_RECORD_BYTES};
 use pourback_io::{Error, Result};
@@ -80,11 +82,11 @@ fn errors_give_the_physical_line_whatever_the_block_size() {
     let start = "\"two\nlines\",1\nb,2\n".as_bytes();
     for block_bytes in [1, 16, 1000] {
         let error = |end: &[u8]| read(&[start, end].concat(), 2, block_bytes).unwrap_err();
-        assert!(matches!(error(b"c,3,4\n"), Error::RaggedRecord { line: 4, found: 3, expected: 2 }));
-        assert!(matches!(error(b"c,\xe1\n"), Error::NotUtf8 { line: 4, byte: 0xe1 }));
-        assert!(matches!(error(b"c,\"open\nd,4\n"), Error::UnclosedQuote { line: 4, column: 1 }));
+        assert_matches!(error(b"c,3,4\n"), Error::RaggedRecord { line: 4, found: 3, expected: 2 });
+        assert_matches!(error(b"c,\xe1\n"), Error::NotUtf8 { line: 4, byte: 0xe1 });
+        assert_matches!(error(b"c,\"open\nd,4\n"), Error::UnclosedQuote { line: 4, column: 1 });
         // The next quote closes this one by accident, and the number of fields is even right.
-        assert!(matches!(error(b"c,\"open\nd,\"4\"\n"), Error::UnclosedQuote { line: 4, column: 1 }));
+        assert_matches!(error(b"c,\"open\nd,\"4\"\n"), Error::UnclosedQuote { line: 4, column: 1 });
     }
 }
 
@@ -92,6 +94,6 @@ fn errors_give_the_physical_line_whatever_the_block_size() {
 fn an_endless_record_is_refused_at_the_limit() {
     let mut endless = std::io::Read::take(std::io::repeat(b'a'), u64::MAX);
     let error = BlockReader::new(&mut endless).next_block(1 << 20, Dialect::default()).unwrap_err();
-    assert!(matches!(error, Error::RecordTooLong { line: 1 }));
+    assert_matches!(error, Error::RecordTooLong { line: 1 });
     assert_eq!(u64::MAX - endless.limit(), MAX_RECORD_BYTES as u64 + 1);
 }

@@ -1,5 +1,7 @@
 //! Every format, cut short at each byte and with each byte changed.
 
+use std::assert_matches;
+
 use pourback_core::{Auto, DType, Ragged};
 use pourback_io::{Entry, Error, Format, Registry};
 
@@ -18,7 +20,7 @@ fn sample(format: &dyn Format) -> Vec<u8> {
 }
 
 fn assert_has_offset(error: &Error, format: &dyn Format) {
-    assert!(matches!(error, Error::Unreadable { .. }), "{}: {error}", format.name());
+    assert_matches!(error, Error::Unreadable { .. }, "{}: {error}", format.name());
 }
 
 #[test]

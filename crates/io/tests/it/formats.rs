@@ -1,3 +1,4 @@
+use std::assert_matches;
 use std::io::Cursor;
 use std::path::Path;
 
@@ -52,7 +53,7 @@ fn every_format_keeps_every_value_or_refuses() {
         for array in arrays {
             let written = write(format, &[Entry::new("x", array.clone())], &Auto);
             let Some(stored) = format.abilities().dtype_for(dtype) else {
-                assert!(matches!(written, Err(Error::NoSuchDType { .. })), "{} {dtype}", format.name());
+                assert_matches!(written, Err(Error::NoSuchDType { .. }), "{} {dtype}", format.name());
                 continue;
             };
             let (file, notes) = written.unwrap();
@@ -119,9 +120,9 @@ fn no_array_hides_another_of_its_name() {
 
     let clash =
         [Entry::new("x", Ragged::new(one.clone(), vec![0, 1]).unwrap()), Entry::new("x_row_splits", one)];
-    assert!(matches!(write(npz, &clash, &Auto), Err(Error::NameTaken { .. })));
+    assert_matches!(write(npz, &clash, &Auto), Err(Error::NameTaken { .. }));
     let ends_in_nul = [Entry::new("x", NDArray::from_strs(["a\0"]).unwrap())];
-    assert!(matches!(write(npz, &ends_in_nul, &Auto), Err(Error::CannotHold { .. })));
+    assert_matches!(write(npz, &ends_in_nul, &Auto), Err(Error::CannotHold { .. }));
 }
 
 #[test]

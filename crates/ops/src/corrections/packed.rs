@@ -51,12 +51,12 @@ pub(crate) struct Recorder {
 
 impl Recorder {
     /// Computes a chunk, and gives its codes for each pair of an estimate and its truth.
-    pub fn record(chunk: &mut Chunk<'_, '_>, pairs: &[[Term; 2]]) -> Result<SmallVec<[Vec<u8>; 1]>> {
+    pub fn record(chunk: &mut Chunk<'_, '_>, pairs: &[[Term; 2]]) -> Result<SmallVec<Vec<u8>, 1>> {
         if pairs.is_empty() {
             return Ok(SmallVec::new());
         }
         let groups = chunk.range().len().div_ceil(GROUP);
-        let mut recorders: SmallVec<[_; 1]> =
+        let mut recorders: SmallVec<_, 1> =
             pairs.iter().map(|_| Self { groups, clean: 0, codes: Vec::new() }).collect();
         while chunk.advance()? {
             for (recorder, &[estimate, truth]) in recorders.iter_mut().zip(pairs) {

@@ -13,7 +13,7 @@ use crate::{Back, Error, Kept, Result, Role, Tank, Value, Values, corrections};
 pub(super) struct Flow<'a> {
     graph: &'a Planned,
     pub backend: &'a dyn Backend,
-    values: SmallVec<[Option<Value>; 8]>,
+    values: SmallVec<Option<Value>, 8>,
     /// What a pour has kept so far, or what a pump was given. Decoding has none.
     pub residual: Option<Cow<'a, [Kept]>>,
 }

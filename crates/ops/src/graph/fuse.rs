@@ -168,7 +168,7 @@ impl Sweep {
         drop(inputs);
         self.outputs.iter().zip(outputs).for_each(|(&variable, array)| flow.set(variable, array.into()));
         for (place, &step) in self.records.iter().enumerate() {
-            let codes: SmallVec<[_; 1]> =
+            let codes: SmallVec<_, 1> =
                 chunks.iter_mut().map(|codes| std::mem::take(&mut codes[place])).collect();
             flow.keep(step, corrections::from_chunks(codes));
         }

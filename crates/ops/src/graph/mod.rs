@@ -33,7 +33,7 @@ use crate::{Operand, Result, Tank, Type, Value, WayBack};
 
 /// A short list that lies within its owner. A wide table runs thousands of graphs in turn, so each pointer that is
 /// followed misses the cache.
-type Few<T> = smallvec::SmallVec<[T; 4]>;
+type Few<T> = smallvec::SmallVec<T, 4>;
 
 /// Tanks wired together, with a plan for the way back. Build one with a [`GraphBuilder`].
 ///

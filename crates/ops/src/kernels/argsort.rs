@@ -117,7 +117,7 @@ fn nearly_sort(words: &mut [u64], sorted: &mut [u64]) {
 
 /// Copies words into buckets that divide a range evenly, and gives where each ends.
 fn distribute(words: &[u64], buckets: &mut [u64], (least, greatest): (u64, u64), bits: u32) -> Vec<usize> {
-    let shift = (u64::BITS - (greatest - least).leading_zeros()).saturating_sub(bits);
+    let shift = (greatest - least).bit_width().saturating_sub(bits);
     let bucket = move |word: u64| ((word - least) >> shift) as usize;
     let mut next = vec![0; bucket(greatest) + 1];
     // Eight are read before any is written, since a read may have to wait for the writes before it.

@@ -27,7 +27,7 @@ pub(crate) fn is_marker(cell: &str) -> bool {
 
 /// Whether a trimmed cell names an infinity.
 pub(crate) fn is_infinity(cell: &str) -> bool {
-    let word = cell.strip_prefix(['+', '-']).unwrap_or(cell);
+    let word = cell.trim_prefix(['+', '-']);
     ["inf", "infinity", "∞"].iter().any(|name| name.eq_ignore_ascii_case(word))
 }
 

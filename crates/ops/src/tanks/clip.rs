@@ -66,7 +66,9 @@ impl ElementWise for Clip {
         let has_room = if dtype.is_float() { min <= max } else { least <= most };
         ensure(is_finite && has_room, "the bounds must be finite, with a value between them")?;
         match dtype.is_float() {
-            true => dispatch!(float, dtype, T => limit::<T>(formula, inputs[0], min.cast(), max.cast())),
+            true => {
+                dispatch!(float, dtype, T => limit::<T>(formula, inputs[0], min.convert(), max.convert()))
+            }
             false => dispatch!(integer, dtype, T => {
                 let [least, most] = [least, most].map(|bound| bound.clamp(T::MIN.into(), T::MAX.into()) as T);
                 limit(formula, inputs[0], least, most)

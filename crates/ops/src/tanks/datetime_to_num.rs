@@ -143,7 +143,8 @@ impl ElementWise for DatetimeToNum {
         let (steps_per_period, beyond) =
             (period / ticks_per_step, zero.rem_euclid(per_tick) as f64 / ticks_per_step);
         let zero = zero.div_euclid(per_tick).clamp(NAT.into(), i64::MAX.into()) as i64;
-        let steps = move |periods: f64| (periods * steps_per_period + beyond).round_ties_even().cast::<i64>();
+        let steps =
+            move |periods: f64| (periods * steps_per_period + beyond).round_ties_even().convert::<i64>();
         let ticks = move |periods: f64, distance: i64| {
             if periods.is_nan() { NAT } else { distance.saturating_add(zero).max(NAT + 1) }
         };

@@ -78,7 +78,7 @@ impl Tank for Difference {
     fn estimate(&self, back: Back<'_>) -> Result<Values> {
         let (dtype, extents) = back.input_type(0)?;
         let steps = back.output(0)?.cast(dtype.stored_as())?.to_order_on(Order::C, back.backend)?;
-        let (axis, mut shape) = (axis_of(self.axis, steps.rank())?, Axes::from_slice(steps.shape()));
+        let (axis, mut shape) = (axis_of(self.axis, steps.rank())?, Axes::from(steps.shape()));
         shape[axis] = usize::from(extents[axis] != Some(0));
         let (first, fixes) = match back.kept {
             Some([first, fixes @ ..]) => (first.clone(), fixes),
@@ -90,12 +90,12 @@ impl Tank for Difference {
         }
         let sums = Sums { first, steps, axis, fixes, back };
         let flat = match dtype {
-            DType::F16 => {
-                sums.corrected::<pourback_core::f16, i16>(|a, b| (a.cast::<f32>() + b.cast::<f32>()).cast())
-            }
-            DType::BF16 => {
-                sums.corrected::<pourback_core::bf16, i16>(|a, b| (a.cast::<f32>() + b.cast::<f32>()).cast())
-            }
+            DType::F16 => sums.corrected::<pourback_core::f16, i16>(|a, b| {
+                (a.convert::<f32>() + b.convert::<f32>()).convert()
+            }),
+            DType::BF16 => sums.corrected::<pourback_core::bf16, i16>(|a, b| {
+                (a.convert::<f32>() + b.convert::<f32>()).convert()
+            }),
             DType::F32 => sums.corrected::<f32, i32>(|a, b| a + b),
             DType::F64 => sums.corrected::<f64, i64>(|a, b| a + b),
             DType::DateTime(_) => sums.corrected::<i64, i64>(unless_nat(i64::wrapping_add)),

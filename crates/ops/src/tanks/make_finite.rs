@@ -47,7 +47,7 @@ impl Tank for MakeFinite {
 
 fn finite_range<T: Number>() -> (T, T) {
     let max = T::DTYPE.max_finite().unwrap_or(f64::MAX);
-    ((-max).cast(), max.cast())
+    ((-max).convert(), max.convert())
 }
 
 fn fill<T: Number>(a: &NDArray, backend: &dyn Backend) -> Result<Values> {
@@ -62,10 +62,10 @@ fn fill<T: Number>(a: &NDArray, backend: &dyn Backend) -> Result<Values> {
 }
 
 fn unfill<T: Number>(target: &NDArray, missing: &NDArray, backend: &dyn Backend) -> Result<Values> {
-    let ((min, max), nan) = (finite_range::<T>(), f64::NAN.cast::<T>());
+    let ((min, max), nan) = (finite_range::<T>(), f64::NAN.convert::<T>());
     // Comparing floats of 16 bits branches on their signs.
     let is_finite = move |value: T| {
-        if size_of::<T>() == 2 { value.cast::<f32>().is_finite() } else { (value >= min) & (value <= max) }
+        if size_of::<T>() == 2 { value.convert::<f32>().is_finite() } else { (value >= min) & (value <= max) }
     };
     let restore = move |value: T, missing: bool| if !missing & is_finite(value) { value } else { nan };
     arrays([shaped(zipped(&target.values()?, &missing.values()?, backend, restore)?, target)?])

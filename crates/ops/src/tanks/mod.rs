@@ -86,7 +86,7 @@ pub use text::{
 
 use crate::{Error, MAX_PORTS, Result, Type};
 
-type Axes<T = usize> = SmallVec<[T; 6]>;
+type Axes<T = usize> = SmallVec<T, 6>;
 
 /// `values` in the shape of `like`.
 fn shaped<T: Number>(values: Vec<T>, like: &NDArray) -> Result<NDArray> {
@@ -100,8 +100,8 @@ fn as_rows(array: &NDArray, axes: usize) -> Result<NDArray> {
 }
 
 fn joined<T: Copy>(first: &[T], second: &[T]) -> Axes<T> {
-    let mut axes = Axes::from_slice(first);
-    axes.extend_from_slice(second);
+    let mut axes = Axes::from(first);
+    axes.extend(second);
     axes
 }
 

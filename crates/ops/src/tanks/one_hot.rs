@@ -33,7 +33,7 @@ impl OneHot {
     fn spread<T: Number>(&self, indices: &[i64], len: usize, backend: &dyn Backend) -> Result<NDArray> {
         /// So many are zeroed at a time, and then marked while they are in the cache.
         const BLOCK: usize = 1 << 11;
-        let (depth, one) = (self.depth, true.cast::<T>());
+        let (depth, one) = (self.depth, true.convert::<T>());
         let values = memory::filled(len, depth, backend, &|range, slots| {
             for indices in indices[range.start / depth..range.end / depth].chunks(BLOCK.div_ceil(depth)) {
                 slots.extend((0..indices.len() * depth).map(|_| T::default()));
@@ -55,7 +55,7 @@ impl OneHot {
     fn largest<T: Number>(&self, scores: &[T], rows: usize, backend: &dyn Backend) -> Result<Vec<i64>> {
         let place = |row: &[T]| {
             let (mut best, mut place, mut is_blank) = (f64::NEG_INFINITY, -1, true);
-            for (at, score) in (0..).zip(row.iter().map(|score| score.cast::<f64>())) {
+            for (at, score) in (0..).zip(row.iter().map(|score| score.convert::<f64>())) {
                 place = std::hint::select_unpredictable(score > best, at, place);
                 best = if score > best { score } else { best };
                 is_blank &= score == 0.0;

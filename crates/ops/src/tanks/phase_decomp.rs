@@ -106,7 +106,7 @@ impl Column<'_> {
     fn quotients<T: Number>(&self, rests: &NDArray, turns: &NDArray) -> Result<NDArray> {
         let (rests, turns) = (rests.values::<T>()?, turns.values::<T>()?);
         let quotient =
-            |place: usize| (rests[place].cast::<f64>() + turns[place].cast::<f64>()) / self.divisor;
+            |place: usize| (rests[place].convert::<f64>() + turns[place].convert::<f64>()) / self.divisor;
         let write = |rows: std::ops::Range<usize>, slots: &mut memory::Slots<'_, _>| {
             slots.extend(rows.map(|row| quotient(self.first + row * self.step)));
         };

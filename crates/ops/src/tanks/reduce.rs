@@ -68,7 +68,7 @@ impl Reduce {
 
     /// Whether each axis goes, unless one is out of range or named twice.
     fn removed(&self, rank: usize) -> Option<Axes<bool>> {
-        let mut removed = Axes::from_elem(self.axis.is_empty(), rank);
+        let mut removed = Axes::from_iter(std::iter::repeat_n(self.axis.is_empty(), rank));
         let is_new = |&axis: &isize| {
             axis_of(axis, rank).is_ok_and(|axis| !std::mem::replace(&mut removed[axis], true))
         };
@@ -90,7 +90,7 @@ impl Statistic {
 
     fn of<T: Number>(self, values: &[T], folding: Folding<'_>) -> Result<NDArray> {
         let (add, count) = (|a: f64, b: f64| a + b, folding.count as f64);
-        let sums = || folding.fold(values, 0.0, |sum, value| sum + value.cast::<f64>(), add);
+        let sums = || folding.fold(values, 0.0, |sum, value| sum + value.convert::<f64>(), add);
         let means = || Ok::<_, Error>(sums()?.into_iter().map(|sum| sum / count).collect::<Vec<_>>());
         let is_nan = |value: T| value.partial_cmp(&value).is_none();
         let or_nan = move |chosen: T, value: T| if is_nan(value) { value } else { chosen };
@@ -109,7 +109,7 @@ impl Statistic {
         let zeros = || {
             folding.fold(
                 values,
-                true.cast(),
+                true.convert(),
                 |all, value| if value == T::default() { value } else { all },
                 |a, b| if b == T::default() { b } else { a },
             )
@@ -119,17 +119,17 @@ impl Statistic {
             Self::Sum => NDArray::from_vec(folding.fold(
                 values,
                 0i64,
-                |sum, value| sum.wrapping_add(value.cast()),
+                |sum, value| sum.wrapping_add(value.convert()),
                 i64::wrapping_add,
             )?),
-            Self::Min => NDArray::from_vec(folding.fold(values, f64::INFINITY.cast(), least, least)?),
+            Self::Min => NDArray::from_vec(folding.fold(values, f64::INFINITY.convert(), least, least)?),
             Self::Max => {
-                NDArray::from_vec(folding.fold(values, f64::NEG_INFINITY.cast(), greatest, greatest)?)
+                NDArray::from_vec(folding.fold(values, f64::NEG_INFINITY.convert(), greatest, greatest)?)
             }
             Self::Mean => NDArray::from_vec(means()?),
             Self::Std => {
                 let square = |sum, value: T, mean: f64| {
-                    sum + (value.cast::<f64>() - mean) * (value.cast::<f64>() - mean)
+                    sum + (value.convert::<f64>() - mean) * (value.convert::<f64>() - mean)
                 };
                 let squares = folding.fold_with(values, &means()?, 0.0, square, add)?;
                 NDArray::from_vec(squares.into_iter().map(|sum| (sum / count).sqrt()).collect())

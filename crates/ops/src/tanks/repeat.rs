@@ -75,7 +75,7 @@ impl Tank for Tile {
         {
             first = first.slice_axis(axis, 0..extent / count)?;
         }
-        let shape = Axes::from_slice(&first.shape()[first.rank() - rank..]);
+        let shape = Axes::from(&first.shape()[first.rank() - rank..]);
         arrays([first.reshape(&shape)?])
     }
 }

@@ -1,4 +1,3 @@
-use std::convert::Infallible;
 use std::f64::consts::TAU;
 
 use pourback_core::{Auto, DType, NDArray, TimeUnit, try_map};
@@ -92,7 +91,7 @@ impl Transform for Fourier {
                 let (sin, cos) = libm::sincos(TAU * (k as f64 * time).fract());
                 [re + amplitude * cos, im - amplitude * sin]
             };
-            Ok::<_, Infallible>(points.iter().fold(self.sums[k], add))
+            Ok::<_, !>(points.iter().fold(self.sums[k], add))
         };
         let Ok(sums) = try_map(&Auto, 0..self.sums.len(), sum);
         (self.sums, self.count) = (sums, self.count + points.len() as u64);

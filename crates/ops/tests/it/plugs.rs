@@ -1,3 +1,5 @@
+use std::assert_matches;
+
 use pourback_core::{DType, NDArray, Order};
 use pourback_ops::{Error, Graph, GraphBuilder, Known, Plug, Registry, Result, Type};
 
@@ -71,7 +73,7 @@ fn a_plugged_tap_is_left_out_and_pump_is_exact_whatever_the_plug_gives() -> Resu
             .map(|(name, value)| (name, value.clone()))
             .chain([("nans", poured.taps.get("nans")?)]);
         let refusal = graph.pump(Vec::from_iter(both), &poured.residual);
-        assert!(matches!(refusal, Err(Error::AtEnd { cause, .. }) if *cause == Error::Plugged));
+        assert_matches!(refusal, Err(Error::AtEnd { cause, .. }) if *cause == Error::Plugged);
         assert_eq!(graph.unplug_tap("nans")?.to_json(), open.to_json());
     }
     Ok(())

@@ -1,5 +1,7 @@
 //! How much is kept.
 
+use std::assert_matches;
+
 use pourback_core::{DType, NDArray};
 use pourback_ops::tanks::*;
 use pourback_ops::{Error, Graph, GraphBuilder, Poured, Result, Tube, Type};
@@ -93,7 +95,7 @@ fn damaged_corrections_are_refused_or_give_other_numbers_but_never_panic() -> Re
     for (at, flip) in (0..codes.len()).flat_map(|at| [(at, -1), (at, 8), (at, i8::MIN)]) {
         let mut codes = codes.clone();
         codes[at] ^= flip;
-        assert!(matches!(pump(codes), Ok(700) | Err(Error::WrongResidual)));
+        assert_matches!(pump(codes), Ok(700) | Err(Error::WrongResidual));
     }
     Ok(())
 }

@@ -2,8 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use hf_hub::Cache;
-use hf_hub::api::sync::{ApiBuilder, ApiError, ApiRepo};
+use hf_hub::{HFClientSync, HFError, HFRepositorySync, RepoTypeModel, split_id};
 
 use super::in_file;
 use crate::{Error, Result};
@@ -22,50 +21,44 @@ pub(super) fn could_be_model(path: &Path) -> bool {
 
 #[derive(Debug)]
 pub(super) struct Model {
-    name: String,
-    cache: Cache,
-    /// `None` if `HF_HUB_OFFLINE` is set.
-    remote: Option<ApiRepo>,
+    repository: HFRepositorySync<RepoTypeModel>,
+    is_offline: bool,
 }
 
 impl Model {
     pub fn new(name: &str) -> Result<Self> {
-        let cache =
-            std::env::var_os("HF_HUB_CACHE").map_or_else(Cache::from_env, |folder| Cache::new(folder.into()));
         let is_offline =
             std::env::var("HF_HUB_OFFLINE").is_ok_and(|value| !["", "0", "false"].contains(&&*value));
-        let token = std::env::var("HF_TOKEN").ok().or_else(|| Cache::from_env().token());
-        let api = ApiBuilder::from_env()
-            .with_cache_dir(cache.path().clone())
-            .with_token(token)
-            .with_progress(false);
-        let api =
-            (!is_offline).then(|| api.build()).transpose().map_err(|error| Error::Hub(error.to_string()))?;
-        Ok(Self { name: name.into(), cache, remote: api.map(|api| api.model(name.into())) })
+        let client = HFClientSync::new().map_err(|error| Error::Hub(error.to_string()))?;
+        let (owner, name) = split_id(name);
+        Ok(Self { repository: client.model(owner, name), is_offline })
     }
 
     /// The first of these files that the model has.
     pub fn first_of(&self, names: &[&str]) -> Result<PathBuf> {
         let found = names.iter().find_map(|name| self.file(name).transpose());
-        found.unwrap_or_else(|| match self.remote {
-            Some(_) => Err(self.error(format!("it has no {}, or it needs HF_TOKEN", names.join(" or ")))),
-            None => Err(self.error("HF_HUB_OFFLINE is set, and the cache does not have it".into())),
+        found.unwrap_or_else(|| match self.is_offline {
+            false => Err(self.error(format!("it has no {}, or it needs HF_TOKEN", names.join(" or ")))),
+            true => Err(self.error("HF_HUB_OFFLINE is set, and the cache does not have it".into())),
         })
     }
 
+    /// The cache comes first, so that a name keeps giving the same ids.
     pub fn file(&self, name: &str) -> Result<Option<PathBuf>> {
-        let Some(remote) = &self.remote else { return Ok(self.cache.model(self.name.clone()).get(name)) };
-        match remote.get(name) {
-            Err(ApiError::RequestError(error))
-                if matches!(*error, ureq::Error::Status(401 | 403 | 404, _)) =>
-            {
-                Ok(None)
-            }
+        let get = |is_local| self.repository.download_file().filename(name).local_files_only(is_local).send();
+        match get(true).or_else(|_| get(self.is_offline)) {
+            Err(
+                HFError::LocalEntryNotFound { .. }
+                | HFError::EntryNotFound { .. }
+                | HFError::RepoNotFound { .. }
+                | HFError::AuthRequired { .. }
+                | HFError::Forbidden { .. },
+            ) => Ok(None),
             fetched => fetched.map(Some).map_err(|error| self.error(error.to_string())),
         }
     }
 
     fn error(&self, cause: String) -> Error {
-        in_file(Path::new(&self.name))(Error::Hub(cause))
+        in_file(Path::new(&self.repository.repo_path()))(Error::Hub(cause))
     }
 }

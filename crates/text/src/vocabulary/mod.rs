@@ -56,7 +56,7 @@ impl Slot {
     const LONG: u8 = 1 << 7;
 
     fn new(written: &[u8], long_texts: &mut Vec<u8>) -> Self {
-        let text = written.strip_prefix(b" ").unwrap_or(written);
+        let text = written.trim_prefix(b" ");
         let flags = if text.len() < written.len() { Self::SPACED } else { 0 };
         let mut slot =
             Self { len: text.len() as u8, class: residual::class_of(text), flags, ..Self::default() };
@@ -182,7 +182,7 @@ impl Vocabulary {
             text.extend((is_spaced && !clings && !is_first).then_some(b' '));
             text.extend_from_slice(piece.text);
         }
-        Ok(String::from_utf8_lossy(&text).into_owned())
+        Ok(String::from_utf8_lossy_owned(text))
     }
 
     /// As [`decode`](Self::decode), for ids as a model has them, of which those that are [`IGNORED`] are left out.

@@ -285,7 +285,7 @@ pub(super) fn zone_offset(zone: &str) -> Option<i32> {
     let hours = read_digits(&mut digits, 2)?;
     let mut minutes = 0;
     if !digits.is_empty() {
-        digits = digits.strip_prefix(b":").unwrap_or(digits);
+        digits = digits.trim_prefix(b":");
         minutes = read_digits(&mut digits, 2)?;
     }
     (digits.is_empty() && hours < 24 && minutes < 60).then_some(sign * (3600 * hours + 60 * minutes) as i32)

@@ -1,5 +1,7 @@
 //! One decimal number.
 
+use std::fmt::NumBuffer;
+
 /// The number `digits` × 10<sup>−`scale`</sup>.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Decimal {
@@ -10,8 +12,10 @@ pub(crate) struct Decimal {
 impl Decimal {
     /// The nearest `f64`, which is what parsing the number's text would give.
     pub fn to_f64(self) -> f64 {
-        let (mut digits, mut exponent) = (itoa::Buffer::new(), itoa::Buffer::new());
-        let text = [digits.format(self.digits), "e", exponent.format(-i32::from(self.scale))].concat();
+        let (mut digits, mut exponent) = (NumBuffer::new(), NumBuffer::new());
+        let text =
+            [self.digits.format_into(&mut digits), "e", (-i32::from(self.scale)).format_into(&mut exponent)]
+                .concat();
         text.parse().expect("digits and an exponent are a float")
     }
 

@@ -1,5 +1,7 @@
 //! Writes one number in any spelling. This defines what each spelling means.
 
+use std::fmt::NumBuffer;
+
 use pourback_core::Span;
 
 use super::{Decimal, Exponent, NO_NUMBER, NumberSpelling, Style, draft};
@@ -19,9 +21,12 @@ impl Spelling for NumberSpelling {
     fn write(&self, value: Decimal, out: &mut Out) {
         let plain = Style::default();
         let style = self.style.as_deref().unwrap_or(&plain);
-        let mut text = itoa::Buffer::new();
-        let significant =
-            if value.digits == 0 { &[] } else { text.format(value.digits.unsigned_abs()).as_bytes() };
+        let mut text = NumBuffer::new();
+        let significant = if value.digits == 0 {
+            &[]
+        } else {
+            value.digits.unsigned_abs().format_into(&mut text).as_bytes()
+        };
         // Positions count from the first significant digit, and every digit outside those is a zero.
         let digit = |position: isize| significant.get(position as usize).copied().unwrap_or(b'0');
         let natural_mark =
@@ -64,8 +69,8 @@ impl Exponent {
         if power < 0 || self.plus {
             out.push(if power < 0 { b"-" } else { b"+" });
         }
-        let mut text = itoa::Buffer::new();
-        let digits = text.format(power.unsigned_abs());
+        let mut text = NumBuffer::new();
+        let digits = power.unsigned_abs().format_into(&mut text);
         (digits.len()..self.min_digits.into()).for_each(|_| out.push(b"0"));
         out.push(digits.as_bytes());
     }
