@@ -1,9 +1,12 @@
 //! Between a row-major matrix and its columns.
 
+use std::borrow::Cow;
+
 use crate::buffer::{Buffer, Data, Word, with_buffer};
 use crate::copy::row_major;
 use crate::layout::Layout;
-use crate::{Auto, DType, Error, NDArray, Order, Result, simd};
+use crate::memory::Slots;
+use crate::{Auto, DType, Error, NDArray, Number, Order, Result, simd};
 
 /// Columns moved together, so that each visit to a row of the matrix uses a good part of a cache line.
 const GROUP: usize = 8;
@@ -44,7 +47,62 @@ impl NDArray {
     }
 }
 
+impl<T: Number> Slots<'_, T> {
+    /// Writes the rows of the matrix whose columns are those of some vectors and matrices, which share a length.
+    pub fn side_by_side(&mut self, parts: &[NDArray]) -> Result<()> {
+        /// A tile of the matrix stays in the first-level cache while it is filled, unless its rows are very long.
+        const TILE_BYTES: usize = 16 << 10;
+        const FEWEST_TILE_ROWS: usize = 32;
+        let rows = parts.first().ok_or(Error::NothingToJoin)?.extent(0)?;
+        let part = |part| {
+            with_width::<T>(part, rows)
+                .ok_or_else(|| Error::Join(parts[0].shape().to_vec(), part.shape().to_vec()))?
+        };
+        let parts = parts.iter().map(part).collect::<Result<Vec<_>>>()?;
+        let width = parts.iter().map(|&(_, width)| width).sum::<usize>();
+        let step = (TILE_BYTES / size_of::<T>() / width.max(1)).max(FEWEST_TILE_ROWS);
+        let (mut room, mut vectors) = (vec![T::default(); step.min(rows) * width], Vec::new());
+        for start in (0..if width == 0 { 0 } else { rows }).step_by(step) {
+            let (tile, mut first) = (&mut room[..step.min(rows - start) * width], 0);
+            for run in parts.chunk_by(|a, b| a.1 == 1 && b.1 == 1) {
+                if let [(matrix, own @ (0 | 2..))] = run {
+                    let sources = matrix[start * own..].chunks_exact(*own.max(&1));
+                    tile.chunks_exact_mut(width)
+                        .zip(sources)
+                        .for_each(|(row, source)| row[first..][..*own].copy_from_slice(source));
+                    first += own;
+                } else {
+                    vectors.clear();
+                    vectors.extend(run.iter().map(|(vector, _)| &vector[start..]));
+                    scatter_all(&vectors, tile, width, first);
+                    first += run.len();
+                }
+            }
+            self.copy(tile);
+        }
+        Ok(())
+    }
+}
+
+/// The values of a vector or a matrix of so many rows, and how many each row has.
+fn with_width<T: Number>(part: &NDArray, rows: usize) -> Option<Result<(Cow<'_, [T]>, usize)>> {
+    let width = match *part.shape() {
+        [own] if own == rows => 1,
+        [own, width] if own == rows => width,
+        _ => return None,
+    };
+    Some(part.values().map(|values| (values, width)))
+}
+
 fn stack<T: Word>(_: &Buffer<'_, T>, columns: &[NDArray], rows: usize) -> Result<Vec<T>> {
+    let columns = columns.iter().map(|column| column.words::<T>(&Auto)).collect::<Result<Vec<_>>>()?;
+    let mut matrix = vec![T::default(); rows * columns.len()];
+    scatter_all(&Vec::from_iter(columns.iter().map(|column| &**column)), &mut matrix, columns.len(), 0);
+    Ok(matrix)
+}
+
+/// Fills the columns of a matrix from `first` on.
+fn scatter_all<T: Copy>(columns: &[&[T]], matrix: &mut [T], width: usize, first: usize) {
     fn scatter<T: Copy, const N: usize>(columns: [&[T]; N], matrix: &mut [T], width: usize, first: usize) {
         let rows = matrix.len() / width;
         let columns = columns.map(|column| &column[..rows]);
@@ -53,22 +111,13 @@ fn stack<T: Word>(_: &Buffer<'_, T>, columns: &[NDArray], rows: usize) -> Result
             (0..N).for_each(|column| cells[column] = columns[column][row]);
         }
     }
-    let columns = columns.iter().map(|column| column.words::<T>(&Auto)).collect::<Result<Vec<_>>>()?;
-    let width = columns.len();
-    let mut matrix = vec![T::default(); rows * width];
-    let grouped = width - width % GROUP;
-    for first in (0..grouped).step_by(GROUP) {
-        scatter::<T, GROUP>(
-            std::array::from_fn(|offset| &*columns[first + offset]),
-            &mut matrix,
-            width,
-            first,
-        );
+    let (groups, rest) = columns.as_chunks::<GROUP>();
+    for (&group, first) in groups.iter().zip((first..).step_by(GROUP)) {
+        scatter(group, matrix, width, first);
     }
-    for (first, column) in columns.iter().enumerate().skip(grouped) {
-        scatter([column], &mut matrix, width, first);
+    for (&column, first) in rest.iter().zip(first + groups.len() * GROUP..) {
+        scatter([column], matrix, width, first);
     }
-    Ok(matrix)
 }
 
 /// Most columns of a mask are all false, and need no work.

@@ -214,7 +214,7 @@ impl<T> Drop for Slots<'_, T> {
 impl<T: Copy> Slots<'_, T> {
     /// Gives away the first `len` slots, before any is written.
     #[inline]
-    pub(crate) fn split_off(&mut self, len: usize) -> Self {
+    pub fn split_off(&mut self, len: usize) -> Self {
         assert_eq!(self.written, 0);
         Self { room: self.room.split_off_mut(..len).expect("there is room"), written: 0, total: self.total }
     }

@@ -70,8 +70,14 @@ impl LazyArray {
             );
         }
         Self::in_ranges(dtype, shape, order, move |range, backend| {
+            let [offset, size] = [range.start, range.len()].map(|elements| (elements * width) as u64);
+            if let Some(shared) =
+                (bytes == ByteOrder::Little).then(|| source.shared(offset, size, dtype)).flatten()
+            {
+                return Ok(shared);
+            }
             NDArray::from_bytes_with(dtype, range.len(), |room| {
-                source.fill((range.start * width) as u64, room, backend).map(|()| bytes.swap(room, width))
+                source.fill(offset, room, backend).map(|()| bytes.swap(room, width))
             })
         })
     }

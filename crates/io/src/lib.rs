@@ -81,7 +81,7 @@ pub use error::{Error, Lacking, Result, first_names};
 pub use format::{Abilities, Format, Registry, Sink};
 pub use lazy::{ByteOrder, LazyArray};
 pub use series::{Extras, Series};
-pub use source::Source;
+pub use source::{Source, SourceReader};
 
 /// The 64-bit XXH3 hash that guards stored data.
 pub fn checksum(bytes: &[u8]) -> u64 {

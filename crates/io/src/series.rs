@@ -1,5 +1,7 @@
 //! A block of one column of a table whose columns have types.
 
+use std::borrow::Cow;
+
 use pourback_core::{DType, NDArray, Order};
 
 use crate::{Error, Result};
@@ -11,6 +13,13 @@ pub struct Series {
     pub values: NDArray,
     /// The rest.
     pub extras: Extras,
+}
+
+impl Series {
+    /// Which rows are null, if any is.
+    pub fn nulls(&self) -> Result<Option<Cow<'_, [bool]>>> {
+        Ok(self.extras.nulls.as_ref().map(NDArray::values).transpose()?)
+    }
 }
 
 /// What a [`Series`] has besides its values.

@@ -8,7 +8,7 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
-use pourback_core::{Backend, try_map};
+use pourback_core::{Backend, DType, NDArray, Number, try_map};
 
 use crate::{Error, Result};
 
@@ -115,8 +115,35 @@ impl Source {
     }
 
     /// A buffered reader at the first byte.
-    pub fn reader(&self) -> BufReader<impl Read + Seek + Send + use<>> {
-        BufReader::new(Reader { source: self.clone(), position: 0 })
+    pub fn reader(&self) -> BufReader<SourceReader> {
+        BufReader::new(SourceReader { source: self.clone(), position: 0 })
+    }
+
+    /// A range of the bytes as a vector of `dtype` that shares them, if they are in memory and aligned.
+    pub(crate) fn shared(&self, offset: u64, len: u64, dtype: DType) -> Option<NDArray> {
+        fn words<T: Number + bytemuck::Pod>(window: Source) -> Option<NDArray> {
+            struct Aligned(Source);
+            impl<T: bytemuck::Pod> AsRef<[T]> for Aligned {
+                fn as_ref(&self) -> &[T] {
+                    bytemuck::cast_slice(self.0.in_memory().unwrap_or_default())
+                }
+            }
+            bytemuck::try_cast_slice::<u8, T>(window.in_memory()?).ok()?;
+            Some(NDArray::from_owner::<T>(Aligned(window)))
+        }
+        self.in_memory()?;
+        let as_words = match dtype.width() {
+            1 => words::<u8>,
+            2 => words::<u16>,
+            4 => words::<u32>,
+            _ => words::<u64>,
+        };
+        as_words(self.window(offset, len, "the data").ok()?)?.reinterpret(dtype).ok()
+    }
+
+    fn in_memory(&self) -> Option<&[u8]> {
+        let Store::Bytes(bytes) = &*self.store else { return None };
+        Some(&bytes[self.range(0, self.len as usize)])
     }
 
     /// Bytes that came out of these, and whose faults are reported here.
@@ -163,12 +190,14 @@ impl From<Vec<u8>> for Source {
     }
 }
 
-struct Reader {
+/// Reads a [`Source`] in order.
+#[derive(Debug)]
+pub struct SourceReader {
     source: Source,
     position: u64,
 }
 
-impl Read for Reader {
+impl Read for SourceReader {
     fn read(&mut self, bytes: &mut [u8]) -> io::Result<usize> {
         let len = self.source.len.saturating_sub(self.position).min(bytes.len() as u64);
         if len > 0 {
@@ -179,7 +208,7 @@ impl Read for Reader {
     }
 }
 
-impl Seek for Reader {
+impl Seek for SourceReader {
     fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
         let position = match to {
             SeekFrom::Start(position) => Some(position),

@@ -89,3 +89,21 @@ fn json_keeps_every_bit() {
     }
     assert!(serde_json::from_str::<NDArray>(r#"{"dtype": "u8", "shape": [1], "data": [256]}"#).is_err());
 }
+
+#[test]
+fn vectors_and_matrices_are_written_side_by_side() -> pourback_core::Result<()> {
+    for rows in [0, 1, 1_000] {
+        let mut parts = counting(&[rows, 11]).to_columns()?;
+        parts.insert(2, counting(&[rows, 3]));
+        parts.insert(0, counting(&[rows, 0]));
+        let mut matrix = pourback_core::memory::Fresh::<i32>::new(rows * 14)?;
+        matrix.slots().side_by_side(&parts)?;
+        let matrices =
+            parts.iter().map(|part| part.clone().reshape(&[rows, *part.shape().get(1).unwrap_or(&1)]));
+        assert_eq!(
+            matrix.finish(),
+            ints(&NDArray::concatenate(&matrices.collect::<Result<Vec<_>, _>>()?, 1)?)
+        );
+    }
+    Ok(())
+}

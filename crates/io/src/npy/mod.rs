@@ -224,6 +224,12 @@ pub struct Reader {
     array: LazyArray,
 }
 
+impl From<NDArray> for Reader {
+    fn from(array: NDArray) -> Self {
+        Self { array: array.into() }
+    }
+}
+
 impl Reader {
     /// Reads the header, and checks it against the size of the file.
     pub fn new(source: &Source) -> Result<Self> {

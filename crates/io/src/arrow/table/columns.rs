@@ -4,18 +4,17 @@ use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
 use arrow_array::{
-    Array, ArrayRef, BooleanArray, GenericStringArray, LargeStringArray, OffsetSizeTrait, RecordBatch,
-    StringArray, StringViewArray, UInt64Array, make_array,
+    Array, ArrayRef, BooleanArray, LargeStringArray, StringArray, StringViewArray, make_array, new_null_array,
 };
 use arrow_buffer::{BooleanBuffer, NullBuffer};
 use arrow_data::ArrayData;
-use arrow_ipc::reader::StreamReader;
-use arrow_ipc::writer::StreamWriter;
 use arrow_schema::DataType;
-use arrow_select::take::take;
-use pourback_core::{DType, Mask, NDArray, Order, Serial, SharedText, Span, TimeUnit, simd};
+use arrow_select::concat::concat;
+use arrow_select::interleave::interleave;
+use pourback_core::{DType, Mask, NDArray, Order, Serial, TimeUnit};
 
-use super::decimals;
+use super::durations::Clock;
+use super::{decimals, strings, whole};
 use crate::arrow::{data_type, from_columns, shared_bytes};
 use crate::{Extras, Series};
 
@@ -27,29 +26,44 @@ pub(super) fn dtype_of(own: &DataType) -> Option<DType> {
         DataType::Dictionary(_, values) => return dtype_of(values),
         DataType::Utf8 | DataType::Utf8View => return Some(DType::Str),
         DataType::Date64 => return Some(DType::DateTime(TimeUnit::Millisecond)),
-        DataType::Time32(_) => return Some(DType::I32),
-        DataType::Time64(_) | DataType::Duration(_) => return Some(DType::I64),
         DataType::Timestamp(unit, _) => &DataType::Timestamp(*unit, None),
-        _ if own.is_decimal() => return Some(DType::F64),
+        _ if is_scaled(own) => return Some(DType::F64),
         _ => own,
     };
     DType::ALL.into_iter().find(|&dtype| data_type(dtype).as_ref() == Some(without_zone))
 }
 
-/// Whether the values and the nulls give the column back.
-pub(super) fn is_plain(own: &DataType) -> bool {
-    dtype_of(own).is_some() && !own.is_decimal() && !matches!(own, DataType::Dictionary(..))
+/// Whether it holds integers, which give floats.
+fn is_scaled(own: &DataType) -> bool {
+    own.is_decimal() || Clock::of(own).is_some()
 }
 
-pub(super) fn from_arrow(column: &ArrayRef) -> Result<Series> {
-    let whole = (!is_plain(column.data_type())).then(|| to_bytes(column)).transpose()?;
+/// Whether the values and the nulls give any column of the type back.
+fn is_plain(own: &DataType) -> bool {
+    dtype_of(own).is_some() && !is_scaled(own) && !matches!(own, DataType::Dictionary(..))
+}
+
+/// Whether a column of the type can be made from new values.
+pub(super) fn takes_edits(own: &DataType) -> bool {
+    is_plain(own) || is_scaled(own)
+}
+
+pub(super) fn from_arrow(column: &ArrayRef, dictionary: Option<&ArrayRef>) -> Result<Series> {
+    let (mut series, own) = (values_of(column)?, column.data_type());
+    if !Clock::of(own).map_or(Ok(is_plain(own)), |clock| clock.is_exact_for(column))? {
+        series.extras.whole = Some(whole::to_bytes(column, dictionary)?);
+    }
+    Ok(series)
+}
+
+pub(super) fn values_of(column: &ArrayRef) -> Result<Series> {
     let Some(dtype) = dtype_of(column.data_type()) else {
         // A stand-in for each value tells it from a null.
         let nulls = column.logical_nulls();
         let is_null = |row| nulls.as_ref().is_some_and(|nulls| nulls.is_null(row));
         let values =
             NDArray::from_strs((0..column.len()).map(|row| if is_null(row) { "" } else { "(nested)" }))?;
-        return Ok(Series { values, extras: Extras { whole, ..Extras::default() } });
+        return Ok(Series { values, extras: Extras::default() });
     };
     let column = &from_columns::plain(column.clone())?;
     let nulls = column.logical_nulls().filter(|nulls| nulls.null_count() > 0);
@@ -58,53 +72,70 @@ pub(super) fn from_arrow(column: &ArrayRef) -> Result<Series> {
         (!valid.inner()).set_indices().for_each(|row| nulls[row] = true);
         nulls
     });
-    let mut values = match column.data_type() {
-        DataType::Utf8 => strings(column.as_string::<i32>())?,
-        DataType::LargeUtf8 => strings(column.as_string::<i64>())?,
-        DataType::Utf8View => {
-            NDArray::from_strs(column.as_string_view().iter().map(Option::unwrap_or_default))?
-        }
-        DataType::Time32(_) => from_columns::shared::<i32>(column),
-        DataType::Time64(_) | DataType::Duration(_) => from_columns::shared::<i64>(column),
-        _ => decimals::to_floats(column)
-            .map_or_else(|| from_columns::values(column), |floats| Ok(NDArray::from_vec(floats)))?,
-    };
     // Whatever lies under a null means nothing.
-    if let Some(nulls) = nulls.as_deref().map(Mask::from) {
-        values = nulls.overwrite(&NDArray::zeros(dtype, &[nulls.count()], Order::C)?, &values, &Serial)?;
+    let zeroed = |values: NDArray| match nulls.as_deref().map(Mask::from) {
+        Some(nulls) => nulls.overwrite(&NDArray::zeros(dtype, &[nulls.count()], Order::C)?, &values, &Serial),
+        None => Ok(values),
+    };
+    let values = match column.data_type() {
+        DataType::Utf8 => strings::of_offsets(column.as_string::<i32>(), nulls.as_deref())?,
+        DataType::LargeUtf8 => strings::of_offsets(column.as_string::<i64>(), nulls.as_deref())?,
+        DataType::Utf8View => strings::of_views(column.as_string_view(), nulls.as_deref())?,
+        own => zeroed(match (Clock::of(own), decimals::to_floats(column)) {
+            (Some(clock), _) => clock.seconds(column)?,
+            (_, Some(floats)) => NDArray::from_vec(floats),
+            _ => from_columns::values(column)?,
+        })?,
+    };
+    Ok(Series { values, extras: Extras { nulls: nulls.map(NDArray::from_vec), ..Extras::default() } })
+}
+
+/// The distinct values of a column of bools or of a small dictionary of strings, the last of which is a null, and the
+/// place of each row among them.
+pub(super) fn keyed(column: &ArrayRef) -> Result<Option<(Series, Vec<usize>)>> {
+    /// With fewer rows for each value, it is as quick to work on the rows.
+    const FEWEST_REPEATS: usize = 4;
+    let is_few = |values: usize| values > 0 && FEWEST_REPEATS * values < column.len();
+    let (values, mut keys) = match (column.as_boolean_opt(), column.as_any_dictionary_opt()) {
+        (Some(bools), _) if is_few(2) => {
+            let both: ArrayRef = Arc::new(BooleanArray::from(vec![false, true]));
+            (both, bools.values().iter().map(usize::from).collect())
+        }
+        (_, Some(own)) if is_few(own.values().len()) && own.values().data_type().is_string() => {
+            (own.values().clone(), own.normalized_keys())
+        }
+        _ => return Ok(None),
+    };
+    if let Some(valid) = column.nulls() {
+        (!valid.inner()).set_indices().for_each(|row| keys[row] = values.len());
     }
-    Ok(Series { values, extras: Extras { nulls: nulls.map(NDArray::from_vec), whole, picks: None } })
+    Ok(Some((values_of(&concat(&[&values, &new_null_array(values.data_type(), 1)])?)?, keys)))
 }
 
-fn strings<O: OffsetSizeTrait>(column: &GenericStringArray<O>) -> Result<NDArray> {
-    let offsets = column.value_offsets();
-    let (start, end) = (offsets[0].as_usize(), offsets[column.len()].as_usize());
-    let text = SharedText::new(str::from_utf8(&column.value_data()[start..end])?.into())?;
-    let spans = simd::zip(&offsets[..column.len()], &offsets[1..], move |from, to| {
-        Span::new(from.as_usize() - start..to.as_usize() - start)
-    });
-    Ok(NDArray::from_spans(text, spans)?)
+/// Rows of some parts of a column. A dictionary that all parts have stays as it is, with its order and its unused values.
+pub(super) fn picked(parts: &[&dyn Array], rows: &[(usize, usize)]) -> Result<ArrayRef> {
+    let dictionaries = parts.iter().map(|part| part.as_any_dictionary_opt()).collect::<Option<Vec<_>>>();
+    let Some(all @ [first, ..]) = dictionaries
+        .as_deref()
+        .filter(|all| all.iter().all(|own| whole::are_same(own.values(), all[0].values())))
+    else {
+        return Ok(interleave(parts, rows)?);
+    };
+    let keys = interleave(&Vec::from_iter(all.iter().map(|part| part.keys())), rows)?;
+    whole::with_dictionary(keys, first.data_type(), first.values())
 }
 
-fn to_bytes(column: &ArrayRef) -> Result<NDArray> {
-    let batch = RecordBatch::try_from_iter_with_nullable([("", column.clone(), true)])?;
-    let mut writer = StreamWriter::try_new(Vec::new(), batch.schema_ref())?;
-    writer.write(&batch)?;
-    Ok(NDArray::from_vec(writer.into_inner()?))
-}
-
-fn from_bytes(whole: &NDArray, picks: Option<Vec<usize>>) -> Result<ArrayRef> {
-    let batch =
-        StreamReader::try_new(&whole.to_bytes()?[..], None)?.next().ok_or("a column is missing")??;
-    let column = batch.columns().first().ok_or("a column is missing")?;
-    let picks = picks.map(|rows| UInt64Array::from_iter_values(rows.into_iter().map(|row| row as u64)));
-    Ok(picks.map_or(Ok(column.clone()), |rows| take(column, &rows, None))?)
-}
-
-pub(super) fn to_arrow(Series { values, extras }: Series, own: &DataType) -> Result<ArrayRef> {
-    let old =
-        extras.whole.filter(|_| !is_plain(own)).map(|whole| from_bytes(&whole, extras.picks)).transpose()?;
-    if let Some(old) = old.as_ref().filter(|_| !own.is_decimal()) {
+pub(super) fn to_arrow(
+    Series { values, extras }: Series,
+    own: &DataType,
+    dictionary: Option<&ArrayRef>,
+) -> Result<ArrayRef> {
+    let old = extras
+        .whole
+        .filter(|_| !is_plain(own))
+        .map(|bytes| whole::from_bytes(&bytes, extras.picks, own, dictionary))
+        .transpose()?;
+    if let Some(old) = old.as_ref().filter(|_| !is_scaled(own)) {
         return Ok(old.clone());
     }
     let bits = |flags: &NDArray| {
@@ -125,10 +156,10 @@ pub(super) fn to_arrow(Series { values, extras }: Series, own: &DataType) -> Res
             StringViewArray::from_iter_values(values.strings()?.iter()).into_data().into_builder()
         }
         _ => {
-            let stored = if *own == DataType::Date32 {
-                values.cast(DType::I32)?
-            } else {
-                values.to_order(Order::C)?
+            let stored = match Clock::of(own) {
+                Some(clock) => clock.ticks(&values.values()?, old.as_ref())?,
+                None if *own == DataType::Date32 => values.cast(DType::I32)?,
+                None => values.to_order(Order::C)?,
             };
             ArrayData::builder(own.clone()).len(stored.len()).add_buffer(shared_bytes(stored).into())
         }

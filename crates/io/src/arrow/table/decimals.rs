@@ -7,7 +7,7 @@ use std::sync::Arc;
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Decimal32Type, Decimal64Type, Decimal128Type, Decimal256Type, DecimalType};
 use arrow_array::{ArrayRef, PrimitiveArray};
-use arrow_buffer::NullBuffer;
+use arrow_buffer::{ArrowNativeType, NullBuffer};
 use arrow_schema::DataType;
 
 /// Calls a generic function for the width of a decimal type, with its precision and scale first.
@@ -23,14 +23,20 @@ macro_rules! for_width {
     };
 }
 
-fn nearest(digits: impl Display, scale: i8) -> f64 {
-    format!("{digits}e{}", -i16::from(scale)).parse().unwrap_or(f64::NAN)
+fn nearest(digits: impl ArrowNativeType + Display, scale: i8) -> f64 {
+    match (digits.to_i64(), u32::try_from(scale)) {
+        // Both are exact as floats, so the one division rounds correctly.
+        (Some(small), Ok(scale @ ..=15)) if small.unsigned_abs() < 1 << 53 => {
+            small as f64 / 10u64.pow(scale) as f64
+        }
+        _ => format!("{digits}e{}", -i16::from(scale)).parse().unwrap_or(f64::NAN),
+    }
 }
 
 /// The nearest floats, if the column has decimals.
 pub(super) fn to_floats(column: &ArrayRef) -> Option<Vec<f64>> {
     fn each<T: DecimalType<Native: Display>>(_: u8, scale: i8, column: &ArrayRef) -> Vec<f64> {
-        column.as_primitive::<T>().values().iter().map(|digits| nearest(digits, scale)).collect()
+        column.as_primitive::<T>().values().iter().map(|&digits| nearest(digits, scale)).collect()
     }
     for_width!(column.data_type(), each(column))
 }

@@ -1,9 +1,13 @@
-//! Parquet and Arrow files as tables, read and written a block of rows at a time. Any schema comes back as it was.
+//! Parquet and Arrow files, and tables in memory, read and written a block of rows at a time. Any schema comes back as it was.
 
 mod ahead;
 mod columns;
 mod decimals;
+mod durations;
+mod memory;
 mod read;
+mod strings;
+mod whole;
 mod write;
 
 use std::sync::Arc;
@@ -13,10 +17,20 @@ use arrow_schema::{DataType, Field, SchemaRef};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use pourback_core::DType;
 
+pub use self::memory::Table;
 pub use self::read::Reader;
+pub use self::whole::Dictionaries;
 pub use self::write::Writer;
 use super::{data_type, guarded};
 use crate::{Error, Result, Series};
+
+/// About how many cells a block has, if that leaves it enough rows to repay the setup of each column.
+const BLOCK_CELLS: usize = 1 << 17;
+const BLOCK_ROWS: [usize; 2] = [512, 8_192];
+
+fn block_rows(schema: &SchemaRef) -> usize {
+    (BLOCK_CELLS / schema.fields.len().max(1)).clamp(BLOCK_ROWS[0], BLOCK_ROWS[1])
+}
 
 /// The names and types of a table's columns, and its metadata.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -54,14 +68,26 @@ impl Schema {
         self.0.fields.iter().map(|field| columns::dtype_of(field.data_type())).collect()
     }
 
-    /// How many ticks a day has, if a column holds times of day, which must stay below that.
-    pub fn ticks_of_day(&self, column: usize) -> Option<i64> {
-        let (DataType::Time32(unit) | DataType::Time64(unit)) = *self.0.fields.get(column)?.data_type()
-        else {
-            return None;
+    /// For each column, whether it is a dictionary of values that it offers.
+    pub fn are_dictionaries(&self) -> Vec<bool> {
+        let is_dictionary =
+            |own: &DataType| matches!(own, DataType::Dictionary(..)) && columns::dtype_of(own).is_some();
+        self.0.fields.iter().map(|field| is_dictionary(field.data_type())).collect()
+    }
+
+    /// The same without the metadata of some columns, where Polars lists the values of an enum.
+    pub fn without_metadata_of(&self, is_meant: impl Fn(usize) -> bool) -> Self {
+        let field = |(index, field): (usize, &Arc<Field>)| match is_meant(index) {
+            true => Arc::new((**field).clone().with_metadata(std::collections::HashMap::new())),
+            false => field.clone(),
         };
-        let DType::DateTime(unit) = columns::dtype_of(&DataType::Timestamp(unit, None))? else { return None };
-        Some(86_400 * unit.per_second())
+        let fields = Vec::from_iter(self.0.fields.iter().enumerate().map(field));
+        Self(arrow_schema::Schema::new_with_metadata(fields, self.0.metadata.clone()).into())
+    }
+
+    /// Whether the other has the same columns, whatever its own metadata.
+    pub fn has_columns_of(&self, other: &Self) -> bool {
+        self.0.fields == other.0.fields
     }
 
     /// The schema as text, to store.
@@ -88,7 +114,7 @@ impl Schema {
             .and_then(|(source, place)| source.0.fields.get(place))
         {
             Some(field) if !column.is_edited => Ok(field.clone()),
-            Some(field) if columns::is_plain(field.data_type()) || field.data_type().is_decimal() => {
+            Some(field) if columns::takes_edits(field.data_type()) => {
                 Ok(Arc::new((**field).clone().with_name(column.name).with_nullable(true)))
             }
             _ => {
@@ -109,15 +135,17 @@ impl Schema {
 }
 
 impl Batch {
-    /// Rows with a series for each column of `schema`.
-    pub fn new(schema: &Schema, columns: impl IntoIterator<Item = Series>, rows: usize) -> Result<Self> {
+    /// Rows with a series for each column of `schema`, which [`columns`](Self::columns) gave with the same `dictionaries`.
+    pub fn new(
+        schema: &Schema,
+        dictionaries: &Dictionaries,
+        columns: impl IntoIterator<Item = Series>,
+        rows: usize,
+    ) -> Result<Self> {
         arrow(|| {
-            let columns = schema
-                .0
-                .fields
-                .iter()
-                .zip(columns)
-                .map(|(field, series)| columns::to_arrow(series, field.data_type()));
+            let columns = schema.0.fields.iter().zip(columns).enumerate().map(|(index, (field, series))| {
+                columns::to_arrow(series, field.data_type(), dictionaries.get(index))
+            });
             let options = RecordBatchOptions::new().with_row_count(Some(rows));
             Ok(Self(RecordBatch::try_new_with_options(
                 schema.0.clone(),
@@ -132,8 +160,40 @@ impl Batch {
         self.0.num_rows()
     }
 
+    /// Its first rows, or all if it has no more than `most`.
+    pub fn head(&self, most: usize) -> Self {
+        Self(self.0.slice(0, most.min(self.rows())))
+    }
+
     /// Each column in turn.
-    pub fn columns(&self) -> impl Iterator<Item = Result<Series>> {
-        self.0.columns().iter().map(|column| arrow(|| columns::from_arrow(column)))
+    pub fn columns(&self, dictionaries: &Dictionaries) -> impl Iterator<Item = Result<Series>> {
+        self.0
+            .columns()
+            .iter()
+            .enumerate()
+            .map(|(index, column)| arrow(|| columns::from_arrow(column, dictionaries.get(index))))
+    }
+
+    /// The values and the nulls of a column, which may not be enough to give it back.
+    pub fn values(&self, column: usize) -> Result<Series> {
+        arrow(|| columns::values_of(self.0.column(column)))
+    }
+
+    /// The same as distinct values and each row's place among them, if the column has a few bools or strings by its type.
+    pub fn keyed_values(&self, column: usize) -> Result<Option<(Series, Vec<usize>)>> {
+        arrow(|| columns::keyed(self.0.column(column)))
+    }
+
+    /// Rows in the given order, each as the place of its batch and its row there. There must be a batch.
+    fn picked(batches: &[Self], rows: &[(usize, usize)]) -> Result<Self> {
+        arrow(|| {
+            let column = |index| {
+                columns::picked(&Vec::from_iter(batches.iter().map(|batch| &**batch.0.column(index))), rows)
+            };
+            let (first, options) =
+                (&batches[0].0, RecordBatchOptions::new().with_row_count(Some(rows.len())));
+            let columns = (0..first.num_columns()).map(column).collect::<Result<_, _>>()?;
+            Ok(Self(RecordBatch::try_new_with_options(first.schema(), columns, &options)?))
+        })
     }
 }

@@ -6,12 +6,8 @@ use arrow_ipc::reader::{FileReader, StreamReader};
 use arrow_schema::SchemaRef;
 use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions};
 
-use super::{Batch, Schema, ahead, arrow};
+use super::{Batch, Schema, Table, ahead, arrow, block_rows};
 use crate::Result;
-
-/// About how many cells a block has, if that leaves it enough rows to repay the setup of each column.
-const BLOCK_CELLS: usize = 1 << 17;
-const BLOCK_ROWS: [usize; 2] = [512, 8_192];
 
 pub(super) type Batches = Box<dyn Iterator<Item = Result<RecordBatch>> + Send>;
 
@@ -33,9 +29,6 @@ pub struct Reader {
 impl Reader {
     /// Reads the schema. Parquet is decoded on so many threads.
     pub fn new(mut file: File, threads: usize) -> Result<Self> {
-        let block_rows = |schema: &SchemaRef| {
-            (BLOCK_CELLS / schema.fields.len().max(1)).clamp(BLOCK_ROWS[0], BLOCK_ROWS[1])
-        };
         let mut start = [0; 4];
         file.rewind()?;
         file.read_exact(&mut start)?;
@@ -55,6 +48,14 @@ impl Reader {
             (batches.schema(), guarded_batches(batches), None)
         };
         Ok(Self { block_rows: block_rows(&schema), schema, batches, rest: None, rows })
+    }
+
+    /// Reads a table in memory, so many rows at a time.
+    pub fn of_table(table: Table, block_rows: usize) -> Self {
+        let (Schema(schema), block_rows, rows) = (table.schema(), block_rows.max(1), table.rows());
+        let block = move |start| Ok(table.slice(start..start + block_rows)?.0);
+        let batches = Box::new((0..rows).step_by(block_rows).map(block));
+        Self { schema, batches, rest: None, block_rows, rows: Some(rows as u64) }
     }
 
     /// The table's schema.

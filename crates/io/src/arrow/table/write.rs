@@ -1,7 +1,7 @@
 use std::io::Write;
 
 use arrow_ipc::writer::FileWriter;
-use arrow_select::interleave::interleave_record_batch;
+
 use parquet::arrow::ArrowWriter;
 use parquet::basic::Compression;
 use parquet::file::metadata::KeyValue;
@@ -59,12 +59,9 @@ impl<W: Write + Send> Writer<W> {
 
     /// Appends rows in the given order, each as the place of its batch and its row there.
     pub fn write_picked(&mut self, batches: &[Batch], rows: &[(usize, usize)]) -> Result<()> {
-        let batches: Vec<_> = batches.iter().map(|batch| &batch.0).collect();
         // An Arrow file has one dictionary for each column, and each piece would get its own.
         let piece = if let Inner::Ipc(_) = self.0 { usize::MAX } else { 1 << 16 };
-        rows.chunks(piece).try_for_each(|rows| {
-            self.write(&Batch(interleave_record_batch(&batches, rows).map_err(write_error)?))
-        })
+        rows.chunks(piece).try_for_each(|rows| self.write(&Batch::picked(batches, rows)?))
     }
 
     /// Writes the footer, and gives the sink back.
