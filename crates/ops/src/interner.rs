@@ -4,6 +4,7 @@ use std::hash::BuildHasher;
 
 use foldhash::fast::RandomState;
 use pourback_core::Span;
+use serde::{Deserialize, Serialize};
 
 /// The longest string that is its own key.
 const SHORT: usize = 15;
@@ -195,5 +196,21 @@ impl Tally {
     /// Each string and its count, in order of appearance.
     pub fn iter(&self) -> impl Iterator<Item = (&str, u64)> + Clone {
         self.counts.iter().enumerate().map(|(id, &count)| (self.strings.at(id), count))
+    }
+}
+
+impl Serialize for Tally {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.iter())
+    }
+}
+
+impl<'de> Deserialize<'de> for Tally {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let mut tally = Self::default();
+        for (string, count) in Vec::<(String, u64)>::deserialize(deserializer)? {
+            tally.add(&string, Span::new(0..string.len()), count);
+        }
+        Ok(tally)
     }
 }

@@ -1,6 +1,7 @@
 //! What a column's cells look like, whichever way they were read, and which reading that calls for.
 
 use pourback_core::{NDArray, TimeUnit};
+use serde::{Deserialize, Serialize};
 
 use super::{Column, Kind, Options, Reading, Remark};
 use crate::AnyTank;
@@ -31,7 +32,7 @@ impl Class {
 }
 
 /// What settles numbers such as `1,234` and dates such as `03/04/2021`, for a whole table.
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Conventions {
     /// The decimal mark, in place of the guess.
     pub mark: Option<DecimalMark>,
@@ -129,7 +130,7 @@ impl Conventions {
 }
 
 /// How many of a column's cells there are of each [`Class`], and what they say about how they are written.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Census {
     pub(super) cells: u64,
     pub(super) missing: u64,
@@ -142,6 +143,11 @@ pub struct Census {
 impl Census {
     pub(super) fn new(na: &MissingWords) -> Self {
         Self { na: na.clone(), ..Self::default() }
+    }
+
+    /// Of so many typed cells, of which so many have `values`.
+    pub(super) fn of_values(cells: usize, values: u64) -> Self {
+        Self { cells: cells as u64, missing: cells as u64 - values, ..Self::default() }
     }
 
     /// Counts `count` copies of `cell`.

@@ -25,6 +25,11 @@ pub struct Counts {
 }
 
 impl Counts {
+    /// Whether each cell has its value in the tensor, or is plainly missing.
+    pub fn is_usual(&self) -> bool {
+        self.infinite + self.unreadable + self.unseen + self.saturated == 0
+    }
+
     /// Adds those of later cells.
     pub fn merge(&mut self, later: Self) {
         self.missing += later.missing;
@@ -92,7 +97,7 @@ impl Column {
     }
 }
 
-fn saturated(values: &NDArray) -> Result<u64> {
+pub(super) fn saturated(values: &NDArray) -> Result<u64> {
     Ok(match (values.dtype(), values.dtype().max_finite()) {
         (DType::F64, _) => count(&values.values()?, |value: f64| value.abs() == f64::MAX),
         (_, Some(limit)) => {

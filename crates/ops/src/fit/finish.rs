@@ -44,7 +44,8 @@ impl Survey {
         }?;
         fitted.column.name = name.into();
         if options.kind.is_some() {
-            fitted.column.reason = "chosen with --kind".into();
+            fitted.column.reason =
+                if options.is_categorical { "its type is categorical" } else { "chosen with --kind" }.into();
         } else if fitted.column.reading() == Reading::Text {
             fitted.remarks.extend(self.census.near_miss(conventions));
         }

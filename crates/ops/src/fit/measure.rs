@@ -1,6 +1,7 @@
 //! A second look at a column whose kind is known: at some of its rows alone, or for what only some scales need.
 
 use pourback_core::{Mask, Serial, simd};
+use serde::{Deserialize, Serialize};
 
 use super::moments::Moments;
 use super::quantiles::Quantiles;
@@ -13,7 +14,7 @@ use crate::kernels::maths::signed_log;
 use crate::tanks::DatetimeToNum;
 
 /// The statistics and the categories that a fit is to use. The default knows of no rows.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Measure {
     pub(super) moments: Moments,
     pub(super) logarithms: Moments,

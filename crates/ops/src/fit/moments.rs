@@ -3,6 +3,7 @@
 use fearless_simd::f64x8;
 use fearless_simd::prelude::*;
 use pourback_core::{simd, vectorized};
+use serde::{Deserialize, Serialize};
 
 use super::Statistics;
 
@@ -14,21 +15,49 @@ const EXTREME: f64 = 1e100;
 /// 2^600.
 const LARGE_UNIT: f64 = f64::from_bits((1023 + 600) << 52);
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub(crate) struct Moments {
     count: u64,
+    #[serde(with = "bits")]
     min: f64,
+    #[serde(with = "bits")]
     max: f64,
-    /// A power of two, in which the next two are measured.
+    /// A power of two, in which the next three are measured.
     unit: f64,
+    #[serde(with = "bits")]
     mean: f64,
+    /// What rounding took from the mean. Without it, a spread far below the mean would depend on the order of merging.
+    #[serde(with = "bits")]
+    rest: f64,
     /// The sum of squared distances from the mean.
+    #[serde(with = "bits")]
     squares: f64,
+}
+
+/// JSON has no infinities.
+mod bits {
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    pub fn serialize<S: Serializer>(float: &f64, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_u64(float.to_bits())
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f64, D::Error> {
+        u64::deserialize(deserializer).map(f64::from_bits)
+    }
 }
 
 impl Default for Moments {
     fn default() -> Self {
-        Self { count: 0, min: f64::INFINITY, max: f64::NEG_INFINITY, unit: 1.0, mean: 0.0, squares: 0.0 }
+        Self {
+            count: 0,
+            min: f64::INFINITY,
+            max: f64::NEG_INFINITY,
+            unit: 1.0,
+            mean: 0.0,
+            rest: 0.0,
+            squares: 0.0,
+        }
     }
 }
 
@@ -79,12 +108,14 @@ impl Moments {
             }
         }
         let error = total(error) / count;
+        let (mean, rest) = exact_sum(rough_mean, error);
         Self {
             count: count as u64,
             min: min.as_slice().iter().copied().fold(f64::INFINITY, f64::min),
             max: max.as_slice().iter().copied().fold(f64::NEG_INFINITY, f64::max),
             unit: 1.0,
-            mean: rough_mean + error,
+            mean,
+            rest,
             squares: (total(squares) - error * error * count).max(0.0),
         }
     }
@@ -95,14 +126,16 @@ impl Moments {
         }
         let unit = self.unit.max(other.unit);
         let (a, b) = (self.in_unit(unit), other.in_unit(unit));
-        let (count, distance) = (a.count + b.count, b.mean - a.mean);
+        let (count, distance) = (a.count + b.count, (b.mean - a.mean) + (b.rest - a.rest));
         let share = b.count as f64 / count as f64;
+        let (mean, rest) = exact_sum(a.mean, a.rest + distance * share);
         *self = Self {
             count,
             min: a.min.min(b.min),
             max: a.max.max(b.max),
             unit,
-            mean: a.mean + distance * share,
+            mean,
+            rest,
             squares: a.squares + b.squares + distance * distance * share * a.count as f64,
         };
     }
@@ -110,18 +143,27 @@ impl Moments {
     /// The moments of the same values plus `offset`, which must not be extreme.
     pub fn shifted(self, offset: f64) -> Self {
         let plain = self.in_unit(1.0);
-        Self { min: plain.min + offset, max: plain.max + offset, mean: plain.mean + offset, ..plain }
+        let (mean, lost) = exact_sum(plain.mean, offset);
+        Self { min: plain.min + offset, max: plain.max + offset, mean, rest: plain.rest + lost, ..plain }
     }
 
     /// The moments of the same values over `divisor`, which must be positive and not extreme.
     pub fn divided_by(self, divisor: f64) -> Self {
         let (min, max, mean) = (self.min / divisor, self.max / divisor, self.mean / divisor);
-        Self { min, max, mean, squares: self.squares / divisor / divisor, ..self }
+        // The remainder of a rounded quotient is exact.
+        let rest = ((-mean).mul_add(divisor, self.mean) + self.rest) / divisor;
+        Self { min, max, mean, rest, squares: self.squares / divisor / divisor, ..self }
     }
 
     fn in_unit(self, unit: f64) -> Self {
         let ratio = self.unit / unit;
-        Self { unit, mean: self.mean * ratio, squares: self.squares * ratio * ratio, ..self }
+        Self {
+            unit,
+            mean: self.mean * ratio,
+            rest: self.rest * ratio,
+            squares: self.squares * ratio * ratio,
+            ..self
+        }
     }
 
     /// All zeros if there were no values.
@@ -132,6 +174,13 @@ impl Moments {
             return Statistics { count, mean: value, std: 0.0, min: value, max: value };
         }
         let std = ((self.squares / count as f64).sqrt() * unit).min(f64::MAX);
-        Statistics { count, mean: (self.mean * unit).clamp(min, max), std, min, max }
+        Statistics { count, mean: ((self.mean + self.rest) * unit).clamp(min, max), std, min, max }
     }
+}
+
+/// The rounded sum, and what it lacks.
+fn exact_sum(a: f64, b: f64) -> (f64, f64) {
+    let sum = a + b;
+    let taken = sum - a;
+    (sum, (a - (sum - taken)) + (b - taken))
 }

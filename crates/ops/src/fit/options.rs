@@ -24,7 +24,7 @@ pub enum Scale {
 }
 
 /// What a column is for.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Purpose {
     /// It is a feature, unless its kind is one that is carried.
     #[default]
@@ -38,12 +38,14 @@ pub enum Purpose {
 }
 
 /// How one column is fitted.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Options {
     /// What it is for.
     pub purpose: Purpose,
     /// The kind, in place of the guess.
     pub kind: Option<Kind>,
+    /// Whether that comes from a type for categories that the column has, and not from a person.
+    pub is_categorical: bool,
     /// The scaling of a number or datetime.
     pub scale: Scale,
     /// The float type of a number, datetime or boolean.
@@ -78,6 +80,7 @@ impl Default for Options {
     fn default() -> Self {
         Self {
             kind: None,
+            is_categorical: false,
             scale: Scale::Standard,
             dtype: DType::F32,
             exact: false,

@@ -1,15 +1,17 @@
 //! A block of a column after its first tank, from which it can go on or go back.
 
 use pourback_core::{DType, NAT, NDArray, TimeUnit, simd};
+use serde::{Deserialize, Serialize};
 
 use super::survey::Depth;
+use super::typed::truths_as_digits;
 use super::{Census, Survey};
 use crate::spelling::{DateOrder, DecimalMark, MissingWords, floats};
 use crate::tanks::{ParseDatetime, ParseNumber};
 use crate::{Error, Kept, Result};
 
 /// How cells are read.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Reading {
     /// As they are.
     Text,
@@ -112,9 +114,14 @@ impl Parsed {
 
     /// The same cells in the given reading. Typed values stay as they are if that is like their own.
     pub fn reread(self, reading: Reading, na: &MissingWords) -> Result<Self> {
-        match reading == self.reading || (self.dtype != DType::Str && reading.is_like(self.reading)) {
-            true => Ok(self),
-            false => Self::read(&self.cells()?, reading, na),
+        match reading {
+            _ if reading == self.reading || (self.dtype != DType::Str && reading.is_like(self.reading)) => {
+                Ok(self)
+            }
+            Reading::Number(_) if self.dtype == DType::Bool => {
+                Self::read(&truths_as_digits(&self.outputs[0])?, reading, na)
+            }
+            _ => Self::read(&self.cells()?, reading, na),
         }
     }
 

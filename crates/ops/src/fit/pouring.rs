@@ -8,10 +8,12 @@ use std::sync::OnceLock;
 
 use pourback_core::{DType, NDArray, Order, simd};
 
-use super::{Column, Form, Parsed, Reading};
+use super::counts::saturated;
+use super::typed::{has_infinity, whole_floats, with_nans};
+use super::{Column, Counts, Form, Kind, Parsed, Reading};
 use crate::spelling::MissingWords;
 use crate::tanks::Precision;
-use crate::{AnyTank, Error, Graph, Holding, Kept, Poured, Result, Tank, Value, corrections};
+use crate::{AnyTank, Ends, Error, Graph, Holding, Kept, Poured, Result, Tank, Value, corrections};
 
 /// Where a block entered the graph. The numbers are stored.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -49,6 +51,69 @@ impl Column {
         shortcut.get_or_init(|| self.graph.after(node, dtype)).as_ref().map_err(Error::clone)
     }
 
+    /// Where a block's outputs can enter the graph.
+    fn way_in(&self, block: &Parsed) -> Way {
+        match block.reading {
+            reading if !reading.is_like(self.reading()) => Way::Stored,
+            Reading::Text => Way::Cells,
+            _ => match block.outputs[0].dtype() {
+                DType::F64 => Way::F64,
+                DType::F32 => Way::F32,
+                _ => Way::Parsed,
+            },
+        }
+    }
+
+    /// The taps that [`pour`](Self::pour) would give for a vector of cells or of [typed](Parsed::typed) values, and no residual.
+    ///
+    /// The counts may be left out if no cell is infinite, unreadable or saturated.
+    pub fn transform(
+        &self,
+        values: &NDArray,
+        nulls: Option<&[bool]>,
+        na: &MissingWords,
+    ) -> Result<(Ends, Option<Counts>)> {
+        let forward = |block: &Parsed| {
+            self.graph_of(self.way_in(block))?.forward(block.outputs.iter().map(Value::from).collect())
+        };
+        let block = if values.dtype() == DType::Str {
+            Parsed::read(values, self.reading(), na)?
+        } else {
+            // An infinity, a code and a value beyond the tensor's type all come out saturated, and take the long way.
+            if let Some(floats) = self.floats_as_they_are(values, nulls, na)? {
+                let taps = self.graph_of(Way::F64)?.forward(vec![floats.into()])?;
+                if saturated(taps[0].array()?)? == 0 {
+                    return Ok((taps, None));
+                }
+            }
+            match values.dtype() {
+                // It has nothing to correct but NaT, which is missing anyway.
+                DType::DateTime(_) => Parsed::typed_one_way(values, nulls, na)?,
+                _ => Parsed::typed(values, nulls, na)?,
+            }
+        };
+        let taps = forward(&block.clone().reread(self.reading(), na)?)?;
+        let counts = (self.kind != Kind::Category).then(|| self.count(&block, &taps, na)).transpose()?;
+        Ok((taps, counts))
+    }
+
+    /// The floats that the digits of typed numbers would give, where that takes no search for their decimals.
+    fn floats_as_they_are(
+        &self,
+        values: &NDArray,
+        nulls: Option<&[bool]>,
+        na: &MissingWords,
+    ) -> Result<Option<NDArray>> {
+        let floats = match values.dtype() {
+            _ if self.kind != Kind::Number => return Ok(None),
+            DType::F64 => with_nans(values, nulls, na)?,
+            dtype if dtype.is_integer() => whole_floats(values, nulls, na)?,
+            _ => return Ok(None),
+        };
+        let has_ranks = self.graph.nodes().any(|(_, tank)| matches!(tank, AnyTank::Quantile(_)));
+        Ok((!(has_ranks && has_infinity(&floats.values()?))).then_some(floats))
+    }
+
     /// Pours a block. Cells must have been read as its graph reads them, but for the decimal mark and the order of dates.
     pub fn pour(&self, block: &Parsed, na: &MissingWords) -> Result<Poured> {
         let (is_carried, outputs) =
@@ -57,17 +122,11 @@ impl Column {
             (DType::Str, Reading::Text) => return self.graph.pour(outputs()),
             _ if is_carried => Way::Stored,
             (DType::Str, _) => return self.graph.pour_after_first(outputs(), block.kept.clone()),
-            (_, reading) if !reading.is_like(self.reading()) => Way::Stored,
-            (_, Reading::Text) => Way::Cells,
-            _ => match block.outputs[0].dtype() {
-                DType::F64 => Way::F64,
-                DType::F32 => Way::F32,
-                _ => Way::Parsed,
-            },
+            _ => self.way_in(block),
         };
         let mut poured = match way {
             Way::Stored if is_carried => self.graph.pour(NDArray::zeros(DType::Str, &[0], Order::C)?)?,
-            Way::Stored => self.pour(&Parsed::read(&block.cells()?, self.reading(), na)?, na)?,
+            Way::Stored => self.pour(&block.clone().reread(self.reading(), na)?, na)?,
             _ => self.graph_of(way)?.pour_plain(outputs())?,
         };
         let rest = if way == Way::Stored { vec![block.outputs.clone()] } else { poured.residual };

@@ -1,12 +1,13 @@
 //! Quantiles in bounded memory: the sketch of Karnin, Lang and Liberty, with a fixed sequence in place of its coin.
 
 use pourback_core::simd;
+use serde::{Deserialize, Serialize};
 
 /// How many values the top level holds. Up to this many, quantiles are exact; beyond, their ranks are off by about 0.0002.
 const CAPACITY: usize = 1 << 14;
 
 /// Each value on level *n* stands for 2<sup>*n*</sup> of those that were seen. A level is a few sorted runs.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(super) struct Quantiles {
     /// As integers that are ordered as the floats are, which sort faster.
     levels: Vec<Vec<i64>>,

@@ -1,6 +1,7 @@
 //! What is gathered from a column that is read as numbers or dates.
 
 use pourback_core::{NAT, TimeUnit, simd};
+use serde::{Deserialize, Serialize};
 
 use super::census::{Census, Class};
 use super::moments::Moments;
@@ -9,7 +10,7 @@ use crate::spelling::{Book, DatePattern, NumberColumn, NumberSpelling, Spelling,
 use crate::tanks::{DatetimeToNum, Precision};
 
 /// How a column's cells are usually written.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub(super) struct Usage<S> {
     /// Each block's commonest spelling, with how many cells had it.
     spellings: Vec<(S, u64)>,
@@ -69,13 +70,13 @@ fn winner<T: Clone>(totals: &[(T, u64)]) -> Option<T> {
     totals.iter().rev().max_by_key(|(_, count)| count).map(|(candidate, _)| candidate.clone())
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub(super) struct Numbers {
     pub moments: Moments,
     /// Whether every value is 0 or 1.
     pub binary: bool,
     pub decimals: i16,
-    mantissa_decimals: Option<u8>,
+    pub mantissa_decimals: Option<u8>,
     pub usage: Usage<NumberSpelling>,
 }
 
@@ -125,7 +126,7 @@ impl Numbers {
     }
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub(super) struct Dates {
     /// Its zero is the first date, and its step the longest part of a day that every date is a multiple of.
     pub clock: DatetimeToNum,
@@ -139,7 +140,8 @@ impl Dates {
         let mut ticks = all.iter().copied().filter(|&ticks| ticks != NAT).peekable();
         let zero = ticks.peek().copied().unwrap_or(0);
         let step = ticks.try_fold(86_400 * unit.per_second(), |step, ticks| {
-            Some(gcd(ticks, step)).filter(|&step| step > 1)
+            // A branch lets the next division start before this one ends.
+            if ticks % step == 0 { Some(step) } else { Some(gcd(ticks, step)).filter(|&step| step > 1) }
         });
         let clock = DatetimeToNum { step: step.unwrap_or(1), ..DatetimeToNum::seconds_from(zero, unit) };
         Self { clock, moments: Moments::of(&clock.seconds(all)), usage }

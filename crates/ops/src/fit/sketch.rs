@@ -1,11 +1,13 @@
 //! Estimates how many distinct strings there are, to about 1.6%, in 4 KiB: a `HyperLogLog`.
 
+use serde::{Deserialize, Serialize};
+
 const INDEX_BITS: u32 = 12;
 const REGISTERS: usize = 1 << INDEX_BITS;
 
 /// For the hashes that start with each index, the longest run of zeros that came next, plus one.
-#[derive(Debug, Clone)]
-pub(super) struct Sketch(Box<[u8; REGISTERS]>);
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(super) struct Sketch(Box<[u8]>);
 
 impl Sketch {
     pub fn of<'a>(strings: impl Iterator<Item = &'a str>) -> Self {

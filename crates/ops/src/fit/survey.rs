@@ -1,24 +1,27 @@
 //! The state of a fit.
 
 use pourback_core::{DType, NDArray};
+use serde::{Deserialize, Serialize};
 
 use super::census::Census;
 use super::quantities::{Dates, Numbers, Usage};
 use super::texts::{Distinct, Texts};
+use super::typed::{NUMBER, has_infinity, short_decimals, whole_floats, with_nans};
 use super::{Conventions, Options, Parsed, Reading};
 use crate::Result;
+use crate::interner::Tally;
 use crate::spelling::{DateColumn, DateEvidence, MissingWords, NumberColumn};
 
 /// What is known about some cells of a column. The default knows of none.
 ///
 /// Merging the same surveys in the same order gives the same bits.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Survey {
     pub(super) census: Census,
     pub(super) gathered: Gathered,
 }
 
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(super) enum Gathered {
     #[default]
     Nothing,
@@ -49,39 +52,75 @@ impl Survey {
         Ok(Self::gather(cells, reading, na, Depth::Full)?.1)
     }
 
+    /// Surveys typed values that are not to be kept.
+    pub fn of_values(values: &NDArray, nulls: Option<&[bool]>, na: &MissingWords) -> Result<Self> {
+        let decimals = match values.dtype() {
+            dtype if dtype.is_float() => short_decimals(&with_nans(values, nulls, na)?.values()?, dtype),
+            dtype if dtype.is_integer() => Some((whole_floats(values, nulls, na)?.into_vec()?, 0))
+                .filter(|(digits, _)| !has_infinity(digits)),
+            _ => None,
+        };
+        if let Some((digits, scale)) = decimals {
+            let numbers = Numbers::of_floats(&digits, 10u32.pow(scale as u32).into());
+            return Ok(Self::of_numbers(Numbers { decimals: scale, ..numbers }, values.len()));
+        }
+        Self::of_typed(&Parsed::typed_one_way(values, nulls, na)?, na)
+    }
+
+    /// Surveys, as text, the rows whose `keys` are places among some strings or bools.
+    pub fn of_keys(
+        values: &NDArray,
+        nulls: Option<&[bool]>,
+        keys: &[usize],
+        na: &MissingWords,
+    ) -> Result<Self> {
+        let cells = match values.dtype() {
+            DType::Str => values.clone(),
+            _ => Parsed::typed_one_way(values, nulls, na)?.cells()?,
+        };
+        let (cells, mut counts) = (cells.strings()?, vec![0; values.len()]);
+        keys.iter().for_each(|&key| counts[key] += 1);
+        let (mut tally, mut census) = (Tally::default(), Census::new(na));
+        for (&span, count) in cells.spans().iter().zip(counts).filter(|&(_, count)| count > 0) {
+            tally.add(cells.text(), span, count);
+        }
+        Ok(Self { gathered: Gathered::Texts(Texts::of_tally(tally, &mut census)), census })
+    }
+
     /// Surveys [typed](Parsed::typed) values.
     pub fn of_typed(block: &Parsed, na: &MissingWords) -> Result<Self> {
-        let (first, mut census) = (&block.outputs[0], Census::default());
-        let (gathered, count) = match block.reading {
-            Reading::Text => return Ok(Self::read(first, Reading::Text, na)?.1),
-            Reading::Number(_) => {
-                let mut numbers = match &block.outputs[..] {
-                    [digits, scale] => Numbers::of_decimals(&digits.values()?, &scale.values()?, true),
-                    _ => Numbers::of_floats(&block.floats()?.values()?, 1.0),
-                };
-                let statistics = numbers.moments.statistics();
-                numbers.decimals = match block.outputs.get(1) {
-                    Some(scale) => scale.get(&[0])?,
-                    // As many digits as the type has, though one huge value must not round the others to integers.
-                    None => {
-                        let whole = libm::log10(statistics.min.abs().max(statistics.max.abs()))
-                            .clamp(-300.0, 300.0) as i16;
-                        let (digits, fewest) = if first.dtype() == DType::F64 { (15, 6) } else { (7, 2) };
-                        (digits - whole).max(fewest)
-                    }
-                };
-                census.numbers.unmarked = statistics.count;
-                (Gathered::Numbers(block.reading, numbers), statistics.count)
+        let first = &block.outputs[0];
+        Ok(match (block.reading, &block.outputs[..]) {
+            (Reading::Text, _) => Self::read(first, Reading::Text, na)?.1,
+            (Reading::Number(_), [digits, scale]) => {
+                let numbers = Numbers::of_decimals(&digits.values()?, &scale.values()?, true);
+                Self::of_numbers(Numbers { decimals: scale.get(&[0])?, ..numbers }, first.len())
             }
-            Reading::Datetime(_, unit) => {
+            (Reading::Number(_), _) => {
+                let numbers = Numbers::of_floats(&block.floats()?.values()?, 1.0);
+                // As many digits as the type has, though one huge value must not round the others to integers.
+                let statistics = numbers.moments.statistics();
+                let whole =
+                    libm::log10(statistics.min.abs().max(statistics.max.abs())).clamp(-300.0, 300.0) as i16;
+                let (digits, fewest) = if first.dtype() == DType::F64 { (15, 6) } else { (7, 2) };
+                Self::of_numbers(Numbers { decimals: (digits - whole).max(fewest), ..numbers }, first.len())
+            }
+            (Reading::Datetime(_, unit), _) => {
                 let dates = Dates::survey(&first.values()?, unit, Usage::default());
                 let count = dates.moments.statistics().count;
+                let mut census = Census::of_values(first.len(), count);
                 census.dates = DateEvidence::of_ticks(count, unit);
-                (Gathered::Dates(block.reading, dates), count)
+                Self { census, gathered: Gathered::Dates(block.reading, dates) }
             }
-        };
-        (census.cells, census.missing) = (first.len() as u64, first.len() as u64 - count);
-        Ok(Self { census, gathered })
+        })
+    }
+
+    /// Of so many typed values.
+    fn of_numbers(numbers: Numbers, len: usize) -> Self {
+        let count = numbers.moments.statistics().count;
+        let mut census = Census::of_values(len, count);
+        census.numbers.unmarked = count;
+        Self { census, gathered: Gathered::Numbers(NUMBER, numbers) }
     }
 
     pub(super) fn gather(
@@ -149,6 +188,42 @@ impl Survey {
             _ if self.census.cells == 0 => Reading::Text,
             Reading::Number(_) if options.kind.is_none() && self.has_fixed_width_codes() => Reading::Text,
             reading => reading,
+        }
+    }
+
+    /// The reading that these cells and `later` ones call for, when these cannot be read again.
+    pub fn reading_with(&self, later: &Self, options: &Options, conventions: &Conventions) -> Reading {
+        let mut both = self.census.clone();
+        both.merge(&later.census);
+        match both.reading(options, conventions) {
+            _ if self.values() == 0 => later.reading(options, conventions),
+            // Only their width showed that these digits are codes.
+            same if same == self.census.reading(options, conventions)
+                && matches!(self.gathered, Gathered::Texts(_)) =>
+            {
+                Reading::Text
+            }
+            reading => reading,
+        }
+    }
+
+    /// Whether it stays complete in `reading` if later cells turn identifiers into categories.
+    pub fn is_full(&self, reading: Reading, options: &Options) -> bool {
+        self.is_complete(reading, options)
+            && !matches!(self.gathered, Gathered::Texts(Texts { distinct: Distinct::Estimated(_), .. }))
+    }
+
+    /// Makes a survey that met no value fit for any reading.
+    pub fn adapt_to(&mut self, reading: Reading, options: &Options) {
+        if self.values() == 0 && !self.is_complete(reading, options) {
+            self.gathered = Gathered::Nothing;
+        }
+    }
+
+    /// Forgets the strings that it has counted, and keeps about how many they were.
+    pub fn forget_strings(&mut self) {
+        if let Gathered::Texts(Texts { distinct: distinct @ Distinct::Counted(_), .. }) = &mut self.gathered {
+            *distinct = Distinct::Estimated(distinct.sketch());
         }
     }
 

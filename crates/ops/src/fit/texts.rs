@@ -1,6 +1,7 @@
 //! What is gathered from a column that is read as it stands, and whether that makes it a category.
 
 use pourback_core::Strings;
+use serde::{Deserialize, Serialize};
 
 use super::census::Census;
 use super::sketch::Sketch;
@@ -8,17 +9,17 @@ use super::{Kind, Options, Purpose};
 use crate::interner::Tally;
 use crate::spelling::words;
 
-/// The first cells of a block, which show whether counting the rest is likely to be of use.
+/// The first cells of a block, or more of a very long one, show whether counting the rest is likely to be of use.
 const PROBE: usize = 256;
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub(super) struct Texts {
     pub distinct: Distinct,
     /// Spaces between the words of all cells.
     spaces: u64,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub(super) enum Distinct {
     /// Every cell, missing ones too.
     Counted(Tally),
@@ -30,10 +31,10 @@ pub(super) enum Distinct {
 
 impl Texts {
     pub fn survey(cells: &Strings<'_>, always_count: bool, census: &mut Census) -> Self {
-        let (probe, rest) = cells.spans().split_at(PROBE.min(cells.len()));
+        let (probe, rest) = cells.spans().split_at(PROBE.max(cells.len() / 32).min(cells.len()));
         let mut tally = Tally::default();
         tally.add_all(cells.text(), probe);
-        if !always_count && !rest.is_empty() && 2 * tally.len() > PROBE {
+        if !always_count && !rest.is_empty() && 2 * tally.len() > probe.len() {
             let values = tally.iter().filter(|(cell, _)| !words::is_missing(cell));
             let (count, spaces) =
                 (values.clone().map(|(_, count)| count).sum(), count_spaces(values.clone()));
@@ -50,6 +51,10 @@ impl Texts {
             }
         }
         tally.add_all(cells.text(), rest);
+        Self::of_tally(tally, census)
+    }
+
+    pub fn of_tally(tally: Tally, census: &mut Census) -> Self {
         tally.iter().for_each(|(cell, count)| _ = census.add(cell, count));
         Self { spaces: count_spaces(tally.iter()), distinct: Distinct::Counted(tally) }
     }
@@ -109,7 +114,7 @@ impl Distinct {
         }
     }
 
-    fn sketch(&self) -> Sketch {
+    pub fn sketch(&self) -> Sketch {
         match self {
             Self::Counted(tally) => Sketch::of(tally.iter().map(|(cell, _)| cell)),
             Self::Estimated(sketch) | Self::TooMany(sketch) => sketch.clone(),

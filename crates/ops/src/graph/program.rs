@@ -13,12 +13,14 @@ pub(super) enum Pass {
     PourPlain,
     /// The same, when the caller has run the first tank.
     PourOn,
+    /// The nodes alone, with no residual.
+    Forward,
     /// Decoding is a pump without corrections.
     Pump,
 }
 
 impl Pass {
-    pub const COUNT: usize = 4;
+    pub const COUNT: usize = 5;
 }
 
 /// One piece of work. A `step` is a place in the way back, and so in the residual.
@@ -151,7 +153,7 @@ fn pour(graph: &Planned, pass: Pass) -> Vec<Task> {
             },
             _ => back(graph, step),
         };
-        if task.writes.iter().all(|variable| variable.is_estimate) {
+        if pass != Pass::Forward && task.writes.iter().all(|variable| variable.is_estimate) {
             let done = task.reads.iter().map(|variable| after[variable.index()]).max().unwrap_or(0);
             task.writes.iter().for_each(|variable| after[variable.index()] = done);
             rehearsal[done].push(task);

@@ -1,7 +1,6 @@
 //! Pour, pump and decode.
 
 use std::borrow::Cow;
-use std::convert::Infallible;
 
 use pourback_core::{Auto, Backend, DType, try_map};
 
@@ -88,6 +87,13 @@ impl Graph {
         let mut flow = self.forward_flow(&Auto);
         self.fill(&mut flow, Side::Funnels, inputs.into(), |expected, found| expected == found)?;
         self.finish_pour(flow, Pass::PourPlain)
+    }
+
+    /// The taps of a pour, for which no residual is wanted.
+    pub(crate) fn forward(&self, inputs: Vec<Value>) -> Result<Ends> {
+        let mut flow = Flow::new(&self.0, None, &Auto);
+        self.fill(&mut flow, Side::Funnels, inputs.into(), |expected, found| expected == found)?;
+        Ok(self.finish_pour(flow, Pass::Forward)?.taps)
     }
 
     /// Pours on from the outputs of the first tank and what it kept, and leaves corrections for a compressor.
@@ -190,9 +196,7 @@ fn in_groups<'a, T: Send + 'a, U: Send + 'a>(
             0 => return None,
             // One batch alone can use the whole backend.
             1 => Ok(items.into_iter().map(|item| work(item, backend)).collect()),
-            _ => try_map(backend, items.into_iter(), |item| {
-                Ok::<_, Infallible>(work(item, &pourback_core::Serial))
-            }),
+            _ => try_map(backend, items.into_iter(), |item| Ok::<_, !>(work(item, &pourback_core::Serial))),
         };
         results.ok()
     };

@@ -1,6 +1,7 @@
 //! Splits a column of cells into instants and patterns.
 
 use pourback_core::{NAT, Span, Strings, TimeUnit};
+use serde::{Deserialize, Serialize};
 
 use super::fixed::{self, Fixed};
 use super::learn::learn;
@@ -107,7 +108,7 @@ impl Traits {
 }
 
 /// What some cells say about whether they are dates, in which order and how fine.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct DateEvidence {
     /// Dates that start with the year or name their month.
     unordered: u64,

@@ -83,6 +83,18 @@ pub(crate) fn round(floats: &[f64], scale: &[i16]) -> Vec<i64> {
     digits
 }
 
+/// Whether [`round_small`] takes it, and it is exact as an integer.
+#[inline(always)]
+pub(crate) fn is_small(float: f64) -> bool {
+    float.abs() < SMALL as f64
+}
+
+/// The nearest whole number, ties to even, with instructions that every CPU has in vector form.
+#[inline(always)]
+pub(crate) fn round_small(float: f64) -> f64 {
+    (float + SHIFTER) - SHIFTER
+}
+
 fn powers(scale: &[i16], len: usize, table: &[f64], otherwise: f64) -> Vec<f64> {
     let mut padded = [otherwise; 32];
     padded[..table.len()].copy_from_slice(table);
@@ -97,7 +109,7 @@ fn or_nan(digits: i64, float: f64) -> f64 {
 }
 
 #[inline(always)]
-fn small_float(small: i64) -> f64 {
+pub(crate) fn small_float(small: i64) -> f64 {
     f64::from_bits(SHIFTER.to_bits().wrapping_add(small as u64)) - SHIFTER
 }
 

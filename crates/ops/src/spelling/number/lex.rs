@@ -1,5 +1,7 @@
 //! Reads one number, however it is written: `+1`, `.5`, `1E+3`, ` 7 `, `-$1,234.50`, `12,5 %`, `(4.00)`.
 
+use serde::{Deserialize, Serialize};
+
 use super::{Decimal, DecimalMark, Exponent, NumberSpelling, Style};
 
 const CURRENCIES: [char; 10] = ['$', '€', '£', '¥', '₹', '₽', '₩', '₪', '₺', '¢'];
@@ -148,7 +150,7 @@ fn take<'a>(text: &mut &'a str, skip: impl FnOnce(&'a str) -> &'a str) -> &'a st
 }
 
 fn take_sign(text: &mut &str) -> Option<char> {
-    take(text, |text| text.strip_prefix(['-', '+', '−', '(']).unwrap_or(text)).chars().next()
+    take(text, |text| text.trim_prefix(['-', '+', '−', '('])).chars().next()
 }
 
 #[inline(always)]
@@ -179,12 +181,12 @@ fn skip_whole<'a>(text: &'a str, mark: DecimalMark, group: &mut Option<char>) ->
 
 fn skip_exponent(text: &str) -> Option<&str> {
     let signed = text.strip_prefix(['e', 'E'])?;
-    let digits = signed.strip_prefix(['+', '-']).unwrap_or(signed);
+    let digits = signed.trim_prefix(['+', '-']);
     Some(skip_digits(digits)).filter(|rest| rest.len() < digits.len())
 }
 
 /// What some cells say about whether they are numbers, and with which decimal mark.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct NumberEvidence {
     /// Numbers that are the same with either mark.
     pub unmarked: u64,
