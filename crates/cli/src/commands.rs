@@ -113,7 +113,9 @@ pub fn require_folder(command: &str, output: &Path) -> Result<()> {
 
 /// What `--rows` names, of so many.
 pub fn rows_of(given: Option<&Path>, rows: u64) -> Result<Rows> {
-    given.filter(|&given| given != Path::new("all")).map_or(Ok(Rows::All), |path| Rows::read(path, rows))
+    given
+        .filter(|&given| given != Path::new("all"))
+        .map_or(Ok(Rows::All), |path| Rows::read(&path.to_owned().into(), rows))
 }
 
 /// Has `pump` write some rows to the output, in the format that its name says.

@@ -15,6 +15,8 @@ use std::sync::Mutex;
 use clap::Parser;
 use pourback::ErrorKind;
 
+pub use self::args::pour_options;
+
 /// Runs the command with these arguments, of which the first is its name, and gives its exit status.
 ///
 /// It is to be all that the process does: it takes over the panic hook, and exits if it is asked for help.

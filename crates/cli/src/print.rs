@@ -242,24 +242,7 @@ pub fn decoded(decoded: &Decoded, clipped: bool, quiet: bool) {
             decoded.marked_missing
         ));
     }
-    let outside = if clipped {
-        "outside the fitted range, and clamped"
-    } else {
-        "outside the fitted range; --clip clamps them"
-    };
-    let oddities = [
-        (decoded.not_finite, "value", "not finite, and written as missing"),
-        (decoded.unknown_ids, "id", "naming no category, and written as missing"),
-        (decoded.out_of_range, "value", outside),
-        (
-            decoded.improbable,
-            "score",
-            "outside 0 to 1, though a single score is a probability; if they are logits, apply a sigmoid first",
-        ),
-    ];
-    for (count, noun, what) in oddities.into_iter().filter(|&(count, ..)| count > 0) {
-        message(&format!("warning: {} {what}", counted(count, noun)));
-    }
+    remarks("warning", &decoded.warnings(clipped));
 }
 
 pub fn counted(count: u64, noun: &str) -> String {

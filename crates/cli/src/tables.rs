@@ -4,7 +4,8 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use pourback::{
-    Backend, DecodeOptions, ErrorKind, Fit, Folder, PourOptions, Result, RunFolder, Summary, TableFormat,
+    Backend, DecodeOptions, Destination, ErrorKind, Fit, Folder, PourOptions, PouredTable, Result, RunFolder,
+    Summary, TableFormat,
 };
 
 use crate::args::{self, Decode, Output, Pour};
@@ -19,7 +20,7 @@ pub fn pour(
 ) -> Result<()> {
     require_folder("pour", &output)?;
     let options = PourOptions {
-        fit,
+        fit: fit.map(|path| Fit::open(&path).map(Into::into)).transpose()?,
         force,
         tokenizer: text::for_columns(&tokenizer)?,
         ..args::options(fitting, reading)
@@ -49,7 +50,7 @@ pub fn fit(
         let (fit, summary) = with_bar(quiet, |progress| {
             Fit::learn(&inputs, &PourOptions { progress, ..options }, &scratch, backend)
         })?;
-        out.write_all(&fit.to_json()?).map_err(ErrorKind::Write)?;
+        out.write_all(fit.to_json()?).map_err(ErrorKind::Write)?;
         Ok(summary)
     })?;
     tell(&summary, quiet);
@@ -71,9 +72,10 @@ pub fn pump(
     quiet: bool,
     backend: &dyn Backend,
 ) -> Result<()> {
-    let (folder, inputs) = (Folder::open(path)?, Vec::from_iter(Folder::files(path).chain(rows.clone())));
+    let folder = PouredTable::open(path)?;
+    let inputs = Vec::from_iter(folder.files().into_iter().chain(rows.clone()));
     pump_rows(rows_of(rows.as_deref(), folder.rows())?, output, &inputs, quiet, |options, out| {
-        folder.pump_with(options, out, backend)
+        folder.pump(options, Destination::Bytes(out), backend)
     })
 }
 
@@ -110,14 +112,14 @@ pub fn decode(args: Decode, quiet: bool, backend: &dyn Backend) -> Result<()> {
     }
     let folder = if path.is_dir() { &path } else { path.parent().unwrap_or(&path) };
     let tensors = [&numbers, &categories, &missing, &target, &rows].into_iter().flatten().cloned();
-    let inputs: Vec<_> = tensors.chain(Folder::files(folder)).chain([path.clone()]).collect();
+    let mut inputs: Vec<_> = tensors.chain(Folder::files(folder)).chain([path.clone()]).collect();
     let decoded = with_bar(quiet || is_standard(&output.path), |progress| {
         let format = TableFormat::of_path(&output.path);
         let options = DecodeOptions {
-            numbers,
-            missing,
-            categories,
-            target,
+            numbers: numbers.map(Into::into),
+            missing: missing.map(Into::into),
+            categories: categories.map(Into::into),
+            target: target.map(Into::into),
             target_names,
             clip,
             decimals,
@@ -128,10 +130,13 @@ pub fn decode(args: Decode, quiet: bool, backend: &dyn Backend) -> Result<()> {
             let fit = Fit::open(&path)?;
             return write(&output, &inputs, |out| fit.decode(&options, out, backend));
         };
-        let folder = Folder::open(&path)?;
+        let folder = PouredTable::open(&path)?;
+        inputs.extend(folder.files());
         let rows = rows_of(Some(&rows), folder.rows())?;
         let records = |marks: Option<&mut (dyn Write + Send)>| {
-            write(&output, &inputs, |out| folder.decode(&options, rows, out, marks, backend))
+            write(&output, &inputs, |out| {
+                folder.decode(&options, rows, Destination::Bytes(out), marks, backend)
+            })
         };
         match marks {
             Some(path) => write(&Output { path, force: output.force }, &inputs, |marks| records(Some(marks))),
@@ -143,23 +148,23 @@ pub fn decode(args: Decode, quiet: bool, backend: &dyn Backend) -> Result<()> {
 }
 
 pub fn verify(folder: &Path, original: Option<&Path>, quiet: bool, backend: &dyn Backend) -> Result<()> {
-    let opened = Folder::open(folder)?;
+    let opened = PouredTable::open(folder)?;
     with_bar(quiet, |progress| opened.verify(original, &progress, backend))?;
     print::verified(folder, original, quiet);
     Ok(())
 }
 
 pub fn inspect(path: &Path, json: bool, page: Option<Output>, backend: &dyn Backend) -> Result<()> {
-    let folder = Folder::open(path)?;
+    let folder = PouredTable::open(path)?;
     if let Some(page) = &page {
         let inputs = Vec::from_iter(Folder::files(path));
         write(page, &inputs, |out| {
-            Ok(out.write_all(folder.page(backend)?.as_bytes()).map_err(ErrorKind::Write)?)
+            Ok(out.write_all(folder.folder()?.page(backend)?.as_bytes()).map_err(ErrorKind::Write)?)
         })?;
     }
     match (json, page) {
-        (true, _) => show(&print::json(&folder.report())),
-        (false, None) => show(&print::table(&folder.report(), usize::MAX)),
+        (true, _) => show(&print::json(&folder.report()?)),
+        (false, None) => show(&print::table(&folder.report()?, usize::MAX)),
         (false, Some(_)) => Ok(()),
     }
 }

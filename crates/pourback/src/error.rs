@@ -64,6 +64,10 @@ pub enum ErrorKind {
     LateEvidence { column: String, flag: &'static str },
     #[error("column {column:?} has another {what} than in {other:?}. Save the files alike")]
     UnlikeFiles { column: String, what: &'static str, other: PathBuf },
+    #[error(
+        "column {0:?} reads as another kind than in earlier batches, which cannot be read again. Give its --kind"
+    )]
+    UnlikeBatches(String),
     #[error("it changed while it was being read")]
     ChangedMeanwhile,
     #[error("column {column:?} cannot be a target: it is carried ({reason})")]
@@ -91,6 +95,18 @@ pub enum ErrorKind {
 
     #[error("it is not a poured folder, which would hold fit.json and residual.bin")]
     NotAFolder,
+    #[error("it holds shards, and this needs one folder. Name a shard, such as shard-00000")]
+    Sharded,
+    #[error("it holds shards but no manifest.json, so its pour did not finish. Run that again")]
+    Unfinished,
+    #[error("it is not the shard that manifest.json lists: one of them was changed or replaced")]
+    ForeignShard,
+    #[error("it was poured with another fit. Use --force to replace it")]
+    OtherFit,
+    #[error(
+        "its columns or their layout differ from those of the first shard, so they make no one table. Pump each shard by itself"
+    )]
+    UnlikeShards,
     #[error("it is not a usable fit: {0}")]
     BadFit(String),
     #[error("it is not the {0} that residual.bin was poured with: one of them was changed or replaced")]

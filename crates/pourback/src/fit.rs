@@ -1,7 +1,9 @@
 //! `fit.json`: what was learned about a table.
 
 use std::collections::{HashMap, HashSet};
+use std::io::Write;
 use std::path::Path;
+use std::sync::OnceLock;
 
 use pourback_core::DType;
 use pourback_io::csv::{Dialect, LineEnd};
@@ -12,7 +14,7 @@ use pourback_ops::tanks::Calendar;
 use serde::{Deserialize, Serialize};
 
 use crate::error::At;
-use crate::mapping::Typed;
+use crate::mapping::{Origin, Typed};
 use crate::placement::{Place, Placement};
 use crate::profile::Profile;
 use crate::{ErrorKind, PourOptions, Result, Tensor};
@@ -47,6 +49,9 @@ pub struct Fit {
     pub(crate) profiles: Vec<Profile>,
     #[serde(skip)]
     pub(crate) placement: Placement,
+    /// The bytes that it was read from or first written as. Folders know their fit by the checksum of those.
+    #[serde(skip)]
+    json: OnceLock<Vec<u8>>,
 }
 
 fn one_to_a_line<S: serde::Serializer>(profiles: &[Profile], serializer: S) -> Result<S::Ok, S::Error> {
@@ -136,6 +141,8 @@ impl Fit {
         typed: Option<Typed>,
     ) -> Result<Self> {
         let placement = Placement::new(&columns, options.dtype, &targets)?;
+        #[cfg(feature = "arrow")]
+        let typed = typed.map(|typed| typed.for_fit(&columns)).transpose()?;
         Ok(Self {
             version: VERSION,
             dtype: options.dtype,
@@ -150,27 +157,23 @@ impl Fit {
             tokenizer: None,
             profiles: Vec::new(),
             placement,
+            json: OnceLock::new(),
         })
     }
 
     /// Reads a `fit.json`, or the one in a poured folder.
     pub fn open(path: &Path) -> Result<Self> {
-        Ok(Self::read(path)?.0)
-    }
-
-    /// The same, with the bytes of the file.
-    pub(crate) fn read(path: &Path) -> Result<(Self, Vec<u8>)> {
         let path = if path.is_dir() { path.join(FILE_NAME) } else { path.into() };
-        let json = std::fs::read(&path).at(&path)?;
-        Ok((Self::from_json(&json).at(&path)?, json))
+        Self::from_json(std::fs::read(&path).at(&path)?).at(&path)
     }
 
-    pub(crate) fn from_json(json: &[u8]) -> Result<Self> {
+    /// Reads the text of a `fit.json`.
+    pub fn from_json(bytes: Vec<u8>) -> Result<Self> {
         #[derive(Deserialize)]
         struct Versioned {
             version: u32,
         }
-        let json = json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json);
+        let json = bytes.trim_prefix("\u{feff}".as_bytes());
         let parsed = serde_json::from_slice::<Self>(json);
         let version = parsed
             .as_ref()
@@ -183,14 +186,39 @@ impl Fit {
         if fit.csv.delimiter.is_some_and(|delimiter| !delimiter.is_ascii()) {
             return Err(ErrorKind::BadFit("the delimiter is not ASCII".into()).into());
         }
-        Ok(Self { placement: Placement::new(&fit.columns, fit.dtype, &fit.targets)?, ..fit })
+        Ok(Self {
+            placement: Placement::new(&fit.columns, fit.dtype, &fit.targets)?,
+            json: bytes.into(),
+            ..fit
+        })
     }
 
     /// The text of `fit.json`.
-    pub fn to_json(&self) -> Result<Vec<u8>> {
+    pub fn to_json(&self) -> Result<&[u8]> {
         /// Down to the nodes of each column's graph.
         const LEVELS: usize = 5;
-        Ok(pourback_ops::json::to_string(self, LEVELS).map_err(pourback_ops::Error::from)?.into_bytes())
+        if let Some(json) = self.json.get() {
+            return Ok(json);
+        }
+        let json = pourback_ops::json::to_string(self, LEVELS).map_err(pourback_ops::Error::from)?;
+        Ok(self.json.get_or_init(|| json.into_bytes()))
+    }
+
+    /// Writes that text to a file, which appears whole or not at all.
+    pub fn save(&self, path: &Path, force: bool) -> Result<()> {
+        crate::write_file(path, force, &[], |file| {
+            Ok(file.write_all(self.to_json()?).map_err(ErrorKind::Write)?)
+        })
+    }
+
+    /// The checksum of that text.
+    pub fn checksum(&self) -> Result<u64> {
+        self.to_json().map(pourback_io::checksum)
+    }
+
+    /// What kind of table was fitted.
+    pub fn origin(&self) -> Origin<'_> {
+        Origin::of(self.typed.as_ref())
     }
 
     /// The columns, in source order.

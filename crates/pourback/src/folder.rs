@@ -1,23 +1,29 @@
 //! A poured folder.
 
 use std::fs::File;
+use std::io::{BufReader, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use pourback_io::{checksum, container};
+use pourback_core::{Backend, NDArray};
+use pourback_io::{SourceReader, checksum, container, npy};
 
-use crate::corpus::columns::TextFiles;
+use crate::corpus::columns::{TextFiles, Tokenized};
 use crate::error::At;
 use crate::fit::CsvStyle;
 use crate::mapping::Mapping;
+use crate::output::StagedFolder;
+use crate::pour::SPLIT_FILES;
 use crate::residual::{self, Manifest};
+use crate::store::Store;
 use crate::tensors::NpyFile;
-use crate::{ErrorKind, Fit, Report, Result, RunFolder, Tensor, TextFolder, fit};
+use crate::{ErrorKind, Fit, Progress, Report, Result, RunFolder, Tensor, TextFolder, fit, shards};
 
 /// A poured folder whose fit and residual belong together. Its tensors are checked as they are read.
 #[derive(Debug)]
 pub struct Folder {
-    pub(crate) path: PathBuf,
-    pub(crate) fit: Fit,
+    pub(crate) store: Store,
+    pub(crate) fit: Arc<Fit>,
     pub(crate) manifest: Manifest,
     pub(crate) mapping: Mapping,
     residual_bytes: u64,
@@ -26,22 +32,44 @@ pub struct Folder {
 impl Folder {
     /// Reads the fit and the start of the residual.
     pub fn open(path: &Path) -> Result<Self> {
-        let (fit_path, residual_path) = (path.join(fit::FILE_NAME), path.join(residual::FILE_NAME));
         std::fs::metadata(path).at(path)?;
-        if !fit_path.exists() && !residual_path.exists() {
-            return Err(ErrorKind::NotAFolder).at(path);
+        if !path.join(residual::FILE_NAME).exists() {
+            let is_other = !path.join(fit::FILE_NAME).exists();
+            shards::objection(path)
+                .or(is_other.then_some(ErrorKind::NotAFolder))
+                .map_or(Ok(()), Err)
+                .at(path)?;
         }
-        let (manifest, _) = open_residual(&residual_path)?;
-        let json = std::fs::read(&fit_path).at(&fit_path)?;
+        Self::in_store(Store::on_disk(path), None)
+    }
+
+    /// A folder in memory, from what [`to_files`](Self::to_files) gave.
+    pub fn from_files(files: Vec<(String, Vec<u8>)>) -> Result<Self> {
+        Self::in_store(Store::in_memory(files), None)
+    }
+
+    /// The name and the bytes of each of its files.
+    pub fn to_files(&self) -> Result<Vec<(String, Vec<u8>)>> {
+        self.file_names()?.into_iter().map(|name| self.store.read(&name).map(|bytes| (name, bytes))).collect()
+    }
+
+    /// If it has the `known` fit, that is shared and not parsed again.
+    pub(crate) fn in_store(store: Store, known: Option<&Arc<Fit>>) -> Result<Self> {
+        let (fit_path, residual_path) =
+            (store.path.join(fit::FILE_NAME), store.path.join(residual::FILE_NAME));
+        let ((manifest, _), json) = (open_residual(&store)?, store.read(fit::FILE_NAME)?);
         if checksum(&json) != manifest.fit_checksum {
             return Err(ErrorKind::Foreign("fit")).at(&fit_path);
         }
-        let residual_bytes = std::fs::metadata(&residual_path).at(&residual_path)?.len();
-        let (fit, description) = (Fit::from_json(&json).at(&fit_path)?, &manifest.description);
+        let fit = match known.filter(|known| known.to_json().is_ok_and(|own| own == json)) {
+            Some(known) => known.clone(),
+            None => Fit::from_json(json).at(&fit_path)?.into(),
+        };
+        let (residual_bytes, description) = (store.open(residual::FILE_NAME)?.len(), &manifest.description);
         let served = description.served.as_ref().map(|served| &served.columns[..]);
         let mapping = Mapping::new(&fit, served, description.typed.as_ref()).at(&residual_path)?;
         let mapping = Mapping { tokenized: description.tokenized.clone(), ..mapping };
-        Ok(Self { path: path.into(), fit, manifest, mapping, residual_bytes })
+        Ok(Self { store, fit, manifest, mapping, residual_bytes })
     }
 
     /// The number of records.
@@ -73,7 +101,8 @@ impl Folder {
             Ok((
                 tensor,
                 NpyFile::open_poured(
-                    &self.path.join(tensor.file_name()),
+                    &self.store,
+                    tensor.file_name(),
                     placement.dtypes[tensor as usize],
                     &shape,
                 )?,
@@ -83,26 +112,71 @@ impl Folder {
     }
 
     pub(crate) fn open_texts(&self) -> Result<Option<TextFiles>> {
-        self.mapping.tokenized.as_ref().map(|tokenized| tokenized.open(&self.path, self.rows())).transpose()
+        self.mapping.tokenized.as_ref().map(|tokenized| tokenized.open(&self.store, self.rows())).transpose()
     }
 
     /// The path of each file that a poured folder at `path` may have.
     pub fn files(path: &Path) -> impl Iterator<Item = PathBuf> {
-        let tensors = Tensor::ALL.into_iter().map(Tensor::file_name);
-        let tokenized = open_residual(&path.join(residual::FILE_NAME))
-            .ok()
-            .and_then(|(manifest, _)| manifest.description.tokenized);
-        tensors
-            .chain(crate::pour::SPLIT_FILES)
+        let manifest = open_residual(&Store::on_disk(path)).ok().map(|(manifest, _)| manifest);
+        let tokenized = manifest.and_then(|manifest| manifest.description.tokenized);
+        let usual = Tensor::ALL
+            .into_iter()
+            .map(Tensor::file_name)
+            .chain(SPLIT_FILES)
+            .chain([fit::FILE_NAME, residual::FILE_NAME]);
+        let texts = Vec::from_iter(tokenized.iter().flat_map(Tokenized::file_names));
+        usual.map(String::from).chain(texts).map(|name| path.join(name))
+    }
+
+    /// Its folder, unless it is in memory.
+    pub fn path(&self) -> Option<&Path> {
+        self.store.is_on_disk().then_some(&self.store.path)
+    }
+
+    /// The name of each of its files, once its tensors are known to have the dtypes and the shapes that were poured.
+    pub fn file_names(&self) -> Result<Vec<String>> {
+        self.open_texts()?;
+        let tensors = self.open_tensors()?.into_iter().map(|(tensor, _)| tensor.file_name());
+        let splits = SPLIT_FILES
+            .into_iter()
+            .filter(|name| self.manifest.description.split.is_some() && self.store.open(name).is_ok());
+        let texts = self.mapping.tokenized.iter().flat_map(Tokenized::file_names);
+        Ok(tensors
+            .chain(splits)
             .chain([fit::FILE_NAME, residual::FILE_NAME])
-            .map(|name| path.join(name))
-            .chain(tokenized.map_or(Vec::new(), |tokenized| tokenized.files(path).collect()))
+            .map(String::from)
+            .chain(texts)
+            .collect())
+    }
+
+    /// The array of one of its `.npy` files. Numbers in memory are shared, and not copied.
+    pub fn array(&self, file_name: &str, backend: &dyn Backend) -> Result<NDArray> {
+        let reader = npy::Reader::new(&self.store.open(file_name)?);
+        reader.and_then(|reader| reader.array().load(backend)).at(&self.store.path.join(file_name))
+    }
+
+    /// Writes its files to the folder `output`, which appears whole or not at all.
+    pub fn save(&self, output: &Path, force: bool, progress: &Progress) -> Result<()> {
+        const PIECE: u64 = 8 << 20;
+        let staged = StagedFolder::create(output, force).at(output)?;
+        for name in self.file_names()? {
+            let (source, mut file) = (self.store.open(&name)?, staged.create_file(&name).at(output)?);
+            for start in (0..source.len()).step_by(PIECE as usize) {
+                progress.report("saving", start, Some(source.len()))?;
+                file.write_all(&source.bytes(start, PIECE.min(source.len() - start), "the file")?)
+                    .at(output)?;
+            }
+        }
+        staged.commit().at(output)
     }
 }
 
+pub(crate) type ResidualReader = container::Reader<BufReader<SourceReader>>;
+
 /// The manifest, and a reader at the first block.
-pub(crate) fn open_residual(path: &Path) -> Result<(Manifest, container::Reader<File>)> {
-    let mut reader = container::Reader::new(File::open(path).at(path)?).at(path)?;
+pub(crate) fn open_residual(store: &Store) -> Result<(Manifest, ResidualReader)> {
+    let path = &store.path.join(residual::FILE_NAME);
+    let mut reader = container::Reader::new(store.open(residual::FILE_NAME)?.reader()).at(path)?;
     let frame = reader.read().at(path)?.ok_or_else(|| residual::damaged("it has no manifest"));
     Ok((frame.and_then(Manifest::from_frame).at(path)?, reader))
 }

@@ -2,10 +2,12 @@
 
 use std::fs::File;
 use std::io::{self, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+#[cfg(feature = "arrow")]
+use pourback_io::arrow::table;
 use pourback_io::text::Compression;
 
 use crate::error::At;
@@ -16,10 +18,98 @@ pub(crate) const STANDARD: &str = "-";
 
 pub(crate) const BYTE_ORDER_MARK: &str = "\u{feff}";
 
+/// A table to read.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub enum TableSource {
+    /// A file of CSV, which may be compressed, or of Parquet or Arrow. `-` is standard input.
+    File(PathBuf),
+    /// A table in memory. It is poured as an Arrow file would be.
+    #[cfg(feature = "arrow")]
+    Memory {
+        /// Its columns.
+        table: table::Table,
+        /// What it takes to make the caller's own kind of table again. Folders and fits keep it, so it is no place for values.
+        origin: Option<serde_json::Value>,
+    },
+}
+
+impl<P: AsRef<Path> + ?Sized> From<&P> for TableSource {
+    fn from(path: &P) -> Self {
+        Self::File(path.as_ref().into())
+    }
+}
+
+#[cfg(feature = "arrow")]
+impl From<table::Table> for TableSource {
+    fn from(table: table::Table) -> Self {
+        Self::Memory { table, origin: None }
+    }
+}
+
+impl TableSource {
+    pub(crate) fn is_in_memory(&self) -> bool {
+        !matches!(self, Self::File(_))
+    }
+
+    #[cfg(feature = "arrow")]
+    pub(crate) fn origin(&self) -> Option<serde_json::Value> {
+        if let Self::Memory { origin, .. } = self { origin.clone() } else { None }
+    }
+
+    /// What errors call it.
+    pub(crate) fn name(&self) -> &Path {
+        match self {
+            Self::File(path) => path,
+            #[cfg(feature = "arrow")]
+            Self::Memory { .. } => Path::new("the table"),
+        }
+    }
+
+    pub(crate) fn open(&self) -> Result<Input> {
+        match self {
+            Self::File(path) => Input::open(path),
+            #[cfg(feature = "arrow")]
+            Self::Memory { table, .. } => Ok(Input::Typed(TypedInput::Memory(table.clone()))),
+        }
+    }
+}
+
 #[cfg_attr(not(feature = "arrow"), expect(dead_code, reason = "a typed table is only refused"))]
 pub(crate) enum Input {
     Text(Text),
-    Typed(TableFormat, File),
+    Typed(TypedInput),
+}
+
+#[cfg_attr(not(feature = "arrow"), expect(dead_code, reason = "a typed table is only refused"))]
+pub(crate) enum TypedInput {
+    File(TableFormat, File),
+    #[cfg(feature = "arrow")]
+    Memory(table::Table),
+}
+
+#[cfg(feature = "arrow")]
+impl TypedInput {
+    pub fn format(&self) -> TableFormat {
+        if let Self::File(format, _) = self { *format } else { TableFormat::Arrow }
+    }
+
+    pub fn bytes(&self) -> io::Result<u64> {
+        match self {
+            Self::File(_, file) => Ok(file.metadata()?.len()),
+            Self::Memory(table) => Ok(table.bytes()),
+        }
+    }
+
+    pub fn into_reader(self, threads: usize) -> Result<table::Reader> {
+        match self {
+            Self::File(_, file) => Ok(table::Reader::new(file, threads)?),
+            Self::Memory(table) => {
+                let rows = table.block_rows();
+                Ok(table::Reader::of_table(table, rows))
+            }
+        }
+    }
 }
 
 pub(crate) struct Text {
@@ -64,7 +154,7 @@ impl Input {
             if size.is_none() {
                 io::copy(&mut source, &mut file)?;
             }
-            Ok(Self::Typed(format, file))
+            Ok(Self::Typed(TypedInput::File(format, file)))
         };
         open().at(path)
     }

@@ -3,6 +3,7 @@
 //! [`pour`] turns a table into a folder of tensors, with a [`Fit`] of its own or an earlier one. [`Folder::pump`] gives the file back byte for byte,
 //! and [`Fit::decode`] turns a model's output into valid records. [`convert`] takes arrays from one
 //! format to another, and [`run`] pours them through a graph of your own, which [`ops`] builds.
+//! A [`FitState`] and a [`ShardedPour`] spread that over many machines, and a [`PouredTable`] opens the result.
 //! [`tokenize`] and [`bert`] pour lines of text with a tokenizer from [`text`], and a [`TextFolder`] gives them back.
 //!
 //! ```
@@ -37,12 +38,15 @@ mod output;
 mod page;
 mod placement;
 mod pour;
+mod poured;
 mod profile;
 mod progress;
 mod records;
 mod report;
 mod residual;
 mod run;
+mod shards;
+mod store;
 mod stored;
 mod tensors;
 mod verify;
@@ -55,20 +59,30 @@ pub use decode::{DecodeOptions, Decoded};
 pub use error::{Error, ErrorKind, Result};
 pub use fit::Fit;
 pub use folder::Folder;
+pub use input::TableSource;
 pub use listing::{ArrayListing, Listing, Unreadable};
+pub use mapping::Origin;
 pub use output::write_file;
-pub use pour::{ColumnRef, Header, MAX_COLUMNS, PourOptions, Split, SplitBy, Summary, pour};
+#[cfg(feature = "arrow")]
+pub use pour::Transformer;
+pub use pour::{
+    ColumnRef, FitState, Header, MAX_COLUMNS, PourOptions, Split, SplitBy, Summary, pour, pour_in_memory,
+};
 #[cfg(feature = "rayon")]
 pub use pourback_core::Threads;
 pub use pourback_core::{Backend, DType, Serial};
 pub use pourback_io::Registry;
+#[cfg(feature = "arrow")]
+pub use pourback_io::arrow::table::Table;
 pub use pourback_io::text::Encoding;
 pub use pourback_ops as ops;
 pub use pourback_ops::fit::{Kind, Scale};
 pub use pourback_ops::spelling::{DateOrder, DecimalMark, MissingWords};
 pub use pourback_text as text;
+pub use poured::PouredTable;
 pub use progress::Progress;
-pub use records::{PumpOptions, Rows, TableFormat};
+pub use records::{Destination, PumpOptions, Rows, TableFormat};
 pub use report::{ColumnReport, Report};
 pub use run::{Output, Ran, RunFolder, RunOptions, read_graph, run};
-pub use tensors::Tensor;
+pub use shards::{Shard, ShardedPour};
+pub use tensors::{ArraySource, Tensor};

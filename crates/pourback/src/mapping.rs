@@ -1,6 +1,8 @@
 //! The columns of one file, as a fit sees them.
 
 use pourback_core::DType;
+#[cfg(feature = "arrow")]
+use pourback_io::arrow::table::Schema;
 use pourback_ops::Graph;
 use pourback_ops::fit::{Column, Reading};
 use pourback_ops::spelling::MissingWords;
@@ -21,6 +23,9 @@ pub(crate) struct Description {
     pub encoding: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub typed: Option<Typed>,
+    /// Those of its first block, each with the place of its column.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub dictionaries: Vec<(usize, String)>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub served: Option<Served>,
     /// The columns that have cells which do not fit their kind.
@@ -40,6 +45,37 @@ pub(crate) struct Typed {
     pub schema: String,
     /// Of each column's values, unless it has none to offer.
     pub dtypes: Vec<Option<DType>>,
+    /// What the caller said of a table in memory.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub origin: Option<serde_json::Value>,
+}
+
+#[cfg(feature = "arrow")]
+impl Typed {
+    pub fn schema(&self) -> Result<Schema> {
+        Ok(Schema::from_text(&self.schema)?)
+    }
+
+    /// The same for a fit, which must hold no value of a carried column.
+    pub fn for_fit(self, columns: &[Column]) -> Result<Self> {
+        let is_carried = |index: usize| columns[index].form() == pourback_ops::fit::Form::Carried;
+        Ok(Self { schema: self.schema()?.without_metadata_of(is_carried).to_text()?, ..self })
+    }
+}
+
+/// What kind of table a fit or a folder was made from.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Origin<'a> {
+    /// A CSV file.
+    Text,
+    /// One whose columns have types, with the `origin` that it was given as a [`TableSource`](crate::TableSource).
+    Typed(Option<&'a serde_json::Value>),
+}
+
+impl<'a> Origin<'a> {
+    pub(crate) fn of(typed: Option<&'a Typed>) -> Self {
+        typed.map_or(Self::Text, |typed| Self::Typed(typed.origin.as_ref()))
+    }
 }
 
 /// A source that was poured with the fit of another.

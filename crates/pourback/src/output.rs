@@ -9,7 +9,7 @@ use tempfile::TempDir;
 use crate::error::At;
 use crate::{Error, ErrorKind, Result, folder};
 
-const STAGING_PREFIX: &str = ".pourback-";
+pub(crate) const STAGING_PREFIX: &str = ".pourback-";
 
 /// Creates the file at `path` with what `write` puts in it, or leaves no trace.
 ///

@@ -31,9 +31,9 @@ impl Folder {
     /// It has categories and statistics, and never a carried column's values.
     pub fn page(&self, backend: &dyn Backend) -> Result<String> {
         let (report, spendings) =
-            (self.report(), self.spendings(backend).at(&self.path.join(residual::FILE_NAME))?);
+            (self.report(), self.spendings(backend).at(&self.store.path.join(residual::FILE_NAME))?);
         let (name, is_served) = (
-            self.path.file_name().unwrap_or_default().to_string_lossy(),
+            self.store.path.file_name().unwrap_or_default().to_string_lossy(),
             self.manifest.description.served.is_some(),
         );
         let rows = report

@@ -17,6 +17,11 @@ pub(crate) struct Place {
 }
 
 impl Place {
+    /// How many columns it fills.
+    pub fn len(self) -> usize {
+        self.width.unwrap_or(1)
+    }
+
     /// A view of its part of the tensor.
     pub fn within(self, matrix: &NDArray) -> Result<NDArray> {
         Ok(match self.width {
@@ -95,19 +100,7 @@ impl Placement {
         let mut matrices = Matrices::default();
         for (matrix, mut parts) in matrices.iter_mut().zip(parts).filter(|(_, parts)| !parts.is_empty()) {
             parts.sort_by_key(|&(start, _)| start);
-            let parts = Vec::from_iter(parts.into_iter().map(|(_, part)| part));
-            let run = |run: &[NDArray]| {
-                if run[0].rank() == 1 { NDArray::from_columns(run) } else { Ok(run[0].clone()) }
-            };
-            let runs = parts
-                .chunk_by(|a, b| a.rank() == 1 && b.rank() == 1)
-                .map(run)
-                .collect::<Result<Vec<_>, _>>()?;
-            *matrix = Some(if runs.len() == 1 {
-                runs[0].to_order(pourback_core::Order::C)?
-            } else {
-                NDArray::concatenate(&runs, 1)?
-            });
+            *matrix = Some(side_by_side(&Vec::from_iter(parts.into_iter().map(|(_, part)| part)))?);
         }
         Ok(matrices)
     }
@@ -125,6 +118,19 @@ impl Placement {
         }
         Ok(taps)
     }
+}
+
+/// The matrix, in C order, of some vectors and matrices.
+fn side_by_side(parts: &[NDArray]) -> Result<NDArray> {
+    let run =
+        |run: &[NDArray]| if run[0].rank() == 1 { NDArray::from_columns(run) } else { Ok(run[0].clone()) };
+    let runs =
+        parts.chunk_by(|a, b| a.rank() == 1 && b.rank() == 1).map(run).collect::<Result<Vec<_>, _>>()?;
+    Ok(if runs.len() == 1 {
+        runs[0].to_order(pourback_core::Order::C)?
+    } else {
+        NDArray::concatenate(&runs, 1)?
+    })
 }
 
 /// Some rows of some tensors, from which taps are taken.

@@ -96,7 +96,7 @@ impl Report {
                 width: places
                     .iter()
                     .filter(|place| place.tensor != Tensor::Missing)
-                    .map(|place| place.width.unwrap_or(1))
+                    .map(|place| place.len())
                     .sum(),
                 tokens: mapping.text_columns().iter().find(|text| text.index == index).map(TextColumn::name),
                 distinct: column.distinct,

@@ -1,6 +1,5 @@
 //! `residual.bin`: a manifest, and then a frame for each block of rows.
 
-use std::fs::File;
 use std::io::{self, BufWriter, Seek};
 
 use pourback_core::NDArray;
@@ -11,7 +10,7 @@ use pourback_ops::{Graph, Kept};
 use crate::Result;
 use crate::corpus::columns::KeptText;
 use crate::mapping::{Description, Mapping};
-use crate::output::StagedFolder;
+use crate::store::{NewFile, Staged};
 
 pub(crate) const FILE_NAME: &str = "residual.bin";
 
@@ -20,10 +19,10 @@ pub(crate) fn damaged(cause: &'static str) -> crate::Error {
 }
 
 /// A residual that is being written. Its manifest comes first and is known last, so the blocks wait in a scratch file.
-pub(crate) struct Writer(container::Writer<BufWriter<File>>);
+pub(crate) struct Writer(container::Writer<BufWriter<NewFile>>);
 
 impl Writer {
-    pub fn new(folder: &StagedFolder) -> Result<Self> {
+    pub fn new(folder: &Staged) -> Result<Self> {
         Ok(Self(container::Writer::after(1, BufWriter::new(folder.scratch_file()?))))
     }
 
@@ -32,13 +31,12 @@ impl Writer {
     }
 
     /// Gives the size of the file.
-    pub fn finish(self, manifest: &Frame, folder: &StagedFolder) -> Result<u64> {
+    pub fn finish(self, manifest: &Frame, folder: &Staged) -> Result<u64> {
         let mut file = container::Writer::new(folder.create_file(FILE_NAME)?)?;
         file.write(manifest)?;
-        let (mut file, mut blocks) =
-            (file.finish()?, self.0.finish()?.into_inner().map_err(io::Error::from)?);
-        blocks.rewind()?;
-        io::copy(&mut blocks, &mut file)?;
+        let (file, blocks) = (file.finish()?, self.0.finish()?.into_inner().map_err(io::Error::from)?);
+        let mut file = BufWriter::with_capacity(1 << 18, file);
+        io::copy(&mut blocks.rewound()?, &mut file)?;
         Ok(file.stream_position()?)
     }
 }

@@ -3,11 +3,12 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use pourback_core::{DType, NDArray};
+use pourback_core::{DType, NDArray, Order};
 use pourback_io::{LazyArray, Source, checksum, npy};
 use serde::Serialize;
 
 use crate::error::At;
+use crate::store::Store;
 use crate::{ErrorKind, Result};
 
 /// A matrix with a row for each record. A column's graph has a tap, by the same name, for each that it feeds.
@@ -53,7 +54,28 @@ pub(crate) fn take_rows(matrices: &Matrices, rows: &[usize]) -> Result<Matrices>
     Ok(taken)
 }
 
-/// An open `.npy` file that names itself in errors.
+/// An array to read.
+#[derive(Debug, Clone)]
+pub enum ArraySource {
+    /// A `.npy` file.
+    File(PathBuf),
+    /// An array in memory.
+    Memory(NDArray),
+}
+
+impl From<PathBuf> for ArraySource {
+    fn from(path: PathBuf) -> Self {
+        Self::File(path)
+    }
+}
+
+impl From<NDArray> for ArraySource {
+    fn from(array: NDArray) -> Self {
+        Self::Memory(array)
+    }
+}
+
+/// An open `.npy` file, or an array in place of one, that names itself in errors.
 pub(crate) struct NpyFile {
     pub path: PathBuf,
     reader: npy::Reader,
@@ -61,19 +83,32 @@ pub(crate) struct NpyFile {
 
 impl NpyFile {
     pub fn open(path: &Path) -> Result<Self> {
-        let file = Self { path: path.into(), reader: npy::Reader::new(&Source::open(path)?).at(path)? };
+        Self::new(path.into(), npy::Reader::new(&Source::open(path)?).at(path)?)
+    }
+
+    /// An array in memory is called by `name`.
+    pub fn given(source: &ArraySource, name: &str) -> Result<Self> {
+        match source {
+            ArraySource::File(path) => Self::open(path),
+            ArraySource::Memory(array) => Self::new(name.into(), array.to_order(Order::C)?.into()),
+        }
+    }
+
+    fn new(path: PathBuf, reader: npy::Reader) -> Result<Self> {
+        let file = Self { path, reader };
         if file.dtype().is_number() { Ok(file) } else { Err(file.mismatch("an array of numbers".into())) }
     }
 
     /// Opens a tensor of a folder, and checks that it has the dtype and the shape that were poured.
-    pub fn open_poured(path: &Path, dtype: DType, shape: &[usize]) -> Result<Self> {
-        let (file, dtype) = (Self::open(path)?, npy::stored_dtype(dtype));
+    pub fn open_poured(folder: &Store, name: &str, dtype: DType, shape: &[usize]) -> Result<Self> {
+        let (path, dtype) = (folder.path.join(name), npy::stored_dtype(dtype));
+        let file = Self::new(path.clone(), npy::Reader::new(&folder.open(name)?).at(&path)?)?;
         if (file.dtype(), file.shape()) != (dtype, shape) {
             return Err(ErrorKind::ChangedShape {
                 expected: format!("{dtype} {shape:?}"),
                 found: file.describe(),
             })
-            .at(path);
+            .at(&path);
         }
         Ok(file)
     }

@@ -7,7 +7,9 @@ use pourback_core::Backend;
 
 use crate::error::At;
 use crate::input::{Input, Text};
-use crate::{ErrorKind, Folder, Progress, PumpOptions, Result, output};
+use crate::poured::Folders;
+use crate::records::write_records;
+use crate::{Destination, ErrorKind, Folder, Progress, PumpOptions, Result, output};
 
 impl Folder {
     /// Pumps, against the stored checksums and, if given, the content of the `original` file.
@@ -16,16 +18,19 @@ impl Folder {
     pub fn verify(&self, original: Option<&Path>, progress: &Progress, backend: &dyn Backend) -> Result<()> {
         let options = PumpOptions { progress: progress.clone(), ..PumpOptions::default() };
         match original.map(|path| Input::open(path).map(|input| (path, input))).transpose()? {
-            None => self.pump_with(&options, io::sink(), backend)?,
+            None => {
+                write_records(Folders::only(self), &options, None, Destination::Nowhere, None, backend)?;
+            }
             Some((path, Input::Text(text))) if self.manifest.description.typed.is_none() => {
                 against(text, path, |out| self.pump_with(&options, out, backend))?;
             }
             #[cfg(feature = "arrow")]
-            Some((path, Input::Typed(_, original))) if self.manifest.description.typed.is_some() => {
+            Some((path, Input::Typed(original))) if self.manifest.description.typed.is_some() => {
                 use pourback_io::arrow::table::Reader;
                 let scratch = tempfile::tempfile().at(&std::env::temp_dir())?;
                 self.pump_with(&options, io::BufWriter::new(&scratch), backend)?;
-                if !Reader::new(original, backend.workers())
+                if !original
+                    .into_reader(backend.workers())
                     .at(path)?
                     .equals(Reader::new(scratch, backend.workers())?)
                     .at(path)?
@@ -35,7 +40,8 @@ impl Folder {
             }
             Some((path, _)) => return Err(ErrorKind::OtherTable).at(path),
         }
-        output::flush_folder(&self.path, Self::files(&self.path).filter(|file| file.exists()))
+        self.path()
+            .map_or(Ok(()), |path| output::flush_folder(path, Self::files(path).filter(|file| file.exists())))
     }
 }
 

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, value_parser};
 use pourback::{ConvertOptions, DType, Registry};
 
-pub use self::tables::{Decode, Fit, Pour, options};
+pub use self::tables::{Decode, Fit, Pour, options, pour_options};
 pub use self::text::{Bert, DecodeText, Lines, Tokenize, TokenizerArgs};
 
 /// Pour a table or a text into model-ready tensors, and pump them back into the same file, byte for byte.

@@ -149,6 +149,29 @@ pub struct Reading {
     strict: bool,
 }
 
+/// The options of a pour from its flags alone, as `--target=price`, for a caller that has its own table and output.
+///
+/// If it `has_fit`, those for fitting are refused.
+pub fn pour_options(flags: &[String], has_fit: bool) -> pourback::Result<PourOptions> {
+    #[derive(clap::Parser)]
+    #[command(no_binary_name = true, disable_help_flag = true)]
+    struct Flags {
+        #[arg(long, conflicts_with = "Fitting")]
+        fit: bool,
+        #[command(flatten)]
+        fitting: Fitting,
+        #[command(flatten)]
+        reading: Reading,
+    }
+    let all = flags.iter().map(String::as_str).chain(has_fit.then_some("--fit"));
+    let Flags { fitting, reading, .. } = clap::Parser::try_parse_from(all).map_err(|error| {
+        let text = error.to_string();
+        let cause = text.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default();
+        pourback::ErrorKind::Usage(Vec::from_iter(cause.lines().map(str::trim)).join(" "))
+    })?;
+    Ok(options(fitting, reading))
+}
+
 pub fn options(fitting: Fitting, reading: Reading) -> PourOptions {
     let usual = PourOptions::default();
     let ((scale, scales), (max_categories, most_categories)) =

@@ -1,7 +1,6 @@
 //! The text columns of a table as tokens, in place of being carried.
 
 use std::ops::Range;
-use std::path::{Path, PathBuf};
 
 use pourback_core::{DType, NDArray, SharedText, Span};
 use pourback_io::checksum;
@@ -15,8 +14,8 @@ use super::write::{TensorFile, as_i32, as_i64};
 use super::{TextTensor, vocabulary};
 use crate::Result;
 use crate::mapping::Mapping;
-use crate::output::StagedFolder;
 use crate::residual::damaged;
+use crate::store::{Staged, Store};
 use crate::tensors::NpyFile;
 
 /// What a table's manifest says about its tokens.
@@ -69,14 +68,13 @@ impl Tokenized {
         }))
     }
 
-    /// The files that it adds to a folder.
-    pub fn files(&self, folder: &Path) -> impl Iterator<Item = PathBuf> {
-        let tensors =
-            self.columns.iter().flat_map(|column| column.tensors(0)).map(|tensor| tensor.file_name());
-        tensors.chain([vocabulary::FILE_NAME.into()]).map(|name| folder.join(name))
+    /// The names of the files that it adds to a folder.
+    pub fn file_names(&self) -> impl Iterator<Item = String> {
+        let tensors = self.columns.iter().flat_map(|column| column.tensors(0));
+        tensors.map(|tensor| tensor.file_name()).chain([vocabulary::FILE_NAME.into()])
     }
 
-    pub fn create(&self, folder: &StagedFolder, vocabulary: &Vocabulary) -> Result<Vec<[TensorFile; 2]>> {
+    pub fn create(&self, folder: &Staged, vocabulary: &Vocabulary) -> Result<Vec<[TensorFile; 2]>> {
         std::io::Write::write_all(
             &mut folder.create_file(vocabulary::FILE_NAME)?,
             &vocabulary::to_bytes(vocabulary)?,
@@ -87,12 +85,9 @@ impl Tokenized {
         self.columns.iter().map(|column| create(column.tensors(0))).collect()
     }
 
-    pub fn open(&self, folder: &Path, rows: u64) -> Result<TextFiles> {
+    pub fn open(&self, folder: &Store, rows: u64) -> Result<TextFiles> {
         let open = |tensor: TextTensor| {
-            Ok((
-                NpyFile::open_poured(&folder.join(tensor.file_name()), tensor.dtype, &tensor.shape)?,
-                tensor.name,
-            ))
+            Ok((NpyFile::open_poured(folder, &tensor.file_name(), tensor.dtype, &tensor.shape)?, tensor.name))
         };
         let files = self
             .columns

@@ -18,6 +18,7 @@ use crate::error::At;
 use crate::input::{BYTE_ORDER_MARK, Input};
 use crate::records::{Requests, Spool};
 use crate::residual::{self, damaged};
+use crate::store::Store;
 use crate::tensors::NpyFile;
 use crate::{Error, ErrorKind, Progress, PumpOptions, Result, TableFormat, output, verify};
 
@@ -66,7 +67,7 @@ impl TextFolder {
 
     /// What its ids stand for.
     pub fn vocabulary(&self) -> Result<Vocabulary> {
-        vocabulary::read(&self.path, self.manifest.vocabulary_checksum)
+        vocabulary::read(&Store::on_disk(&self.path), self.manifest.vocabulary_checksum)
     }
 
     /// The tensors, which are read when they are wanted.
@@ -152,7 +153,12 @@ impl TextFolder {
 
     pub(super) fn open_tensors(&self) -> Result<Vec<NpyFile>> {
         let open = |tensor: &TextTensor| {
-            NpyFile::open_poured(&self.path.join(tensor.file_name()), tensor.dtype, &tensor.shape)
+            NpyFile::open_poured(
+                &Store::on_disk(&self.path),
+                &tensor.file_name(),
+                tensor.dtype,
+                &tensor.shape,
+            )
         };
         self.manifest.tensors.iter().map(open).collect()
     }

@@ -1,12 +1,11 @@
 //! `vocabulary.bin`: what each id stands for, so that the way back needs no tokenizer.
 
-use std::path::Path;
-
 use pourback_io::checksum;
 use pourback_text::{Encoder, Vocabulary, Want};
 
 use crate::error::At;
 use crate::residual::damaged;
+use crate::store::Store;
 use crate::{ErrorKind, Result};
 
 pub(crate) const FILE_NAME: &str = "vocabulary.bin";
@@ -30,7 +29,7 @@ fn with_names(mut bytes: Vec<u8>, vocabulary: &Vocabulary) -> Vec<u8> {
 }
 
 /// Reads the vocabulary of a folder, which must have this checksum.
-pub(crate) fn read(folder: &Path, expected: u64) -> Result<Vocabulary> {
+pub(crate) fn read(folder: &Store, expected: u64) -> Result<Vocabulary> {
     let read = |bytes: Vec<u8>| {
         if checksum(&bytes) != expected {
             return Err(ErrorKind::Foreign("vocabulary").into());
@@ -42,8 +41,7 @@ pub(crate) fn read(folder: &Path, expected: u64) -> Result<Vocabulary> {
         let conventions = serde_json::from_str(json).map_err(|_| damaged("its conventions are malformed"))?;
         Ok(Vocabulary::from_parts(names.iter().copied(), conventions)?)
     };
-    let path = folder.join(FILE_NAME);
-    read(std::fs::read(&path).at(&path)?).at(&path)
+    read(folder.read(FILE_NAME)?).at(&folder.path.join(FILE_NAME))
 }
 
 /// What a fit knows a tokenizer by: its names, and the ids of a text that brings out its settings.

@@ -1,6 +1,5 @@
 //! The pass over a text that writes its folder.
 
-use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::Path;
 use std::sync::Arc;
@@ -14,7 +13,7 @@ use super::stored::{Block, Kept, Manifest, SETTINGS_FILE, Settings, names};
 use super::{TextLayout, TextOptions, TextReport, TextTensor, vocabulary};
 use crate::error::At;
 use crate::input::{Counter, Input, peek};
-use crate::output::StagedFolder;
+use crate::store::{NewFile, Staged};
 use crate::{Error, ErrorKind, Result, residual};
 
 /// A text that is to be poured.
@@ -51,13 +50,13 @@ pub(super) fn as_i64(values: &[usize], base: u64) -> NDArray {
 
 /// A tensor that is being written.
 pub(crate) struct TensorFile {
-    file: npy::Appender<File>,
+    file: npy::Appender<NewFile>,
     /// For row splits, the last so far.
     last_split: Option<i64>,
 }
 
 impl TensorFile {
-    pub fn create(folder: &StagedFolder, tensor: &TextTensor) -> Result<Self> {
+    pub fn create(folder: &Staged, tensor: &TextTensor) -> Result<Self> {
         let mut file =
             npy::Appender::new(folder.create_file(&tensor.file_name())?, tensor.dtype, &tensor.shape[1..])?;
         let last_split = tensor.name.ends_with(names::ROW_SPLITS).then_some(0);
@@ -93,7 +92,7 @@ impl Job<'_> {
         let encoding = options.encoding.marked_by(&start);
         let mut reader = LineReader::new(encoding.reader(content_bytes.counting(content)));
 
-        let staged = StagedFolder::create(output, options.force).at(output)?;
+        let staged = Staged::create(Some(output), options.force)?;
         let files =
             self.tensors.iter().map(|tensor| TensorFile::create(&staged, tensor)).collect::<Result<Vec<_>>>();
         let (mut files, mut frames) = (files.at(output)?, residual::Writer::new(&staged).at(output)?);
@@ -128,7 +127,7 @@ impl Job<'_> {
 
         manifest.source_bytes = content_bytes.get();
         let report = self.finish(&staged, manifest, files, frames).at(output)?;
-        staged.commit().at(output)?;
+        staged.commit()?;
         Ok((report, warnings))
     }
 
@@ -155,7 +154,7 @@ impl Job<'_> {
 
     fn finish(
         self,
-        folder: &StagedFolder,
+        folder: &Staged,
         manifest: Manifest,
         files: Vec<TensorFile>,
         frames: residual::Writer,

@@ -9,7 +9,7 @@ use super::column::Decoder;
 use super::given::{Given, unwhitened};
 use super::{DecodeOptions, Decoded};
 use crate::records::{OutColumn, Places, StoredBlock};
-use crate::{Error, Folder, Result, Rows, Tensor};
+use crate::{Error, Folder, Result, Tensor};
 
 /// New cells for some rows of a column of the output.
 pub(crate) struct Edit {
@@ -20,16 +20,15 @@ pub(crate) struct Edit {
 
 pub(crate) struct Editor<'a> {
     folder: &'a Folder,
-    given: Given<'a>,
+    given: &'a Given<'a>,
     /// Each with its column of the output, in their order.
     decoders: Vec<(usize, Decoder<'a>)>,
 }
 
 impl<'a> Editor<'a> {
-    pub fn new(folder: &'a Folder, options: &'a DecodeOptions, rows: &Rows) -> Result<Self> {
+    pub fn new(folder: &'a Folder, given: &'a Given<'a>, options: &'a DecodeOptions) -> Result<Self> {
         let (fit, mapping) = (&folder.fit, &folder.mapping);
-        let wanted = if let Rows::Listed(rows) = rows { rows.len() } else { folder.manifest.rows as usize };
-        let (given, mut decoders) = (Given::open(fit, options, Some(wanted))?, Vec::new());
+        let mut decoders = Vec::new();
         for (index, places) in mapping.placement.taps.iter().enumerate() {
             let is_renamed = |tensor| tensor == Tensor::Target && !options.target_names.is_empty();
             if let Some(fitted) = mapping.fitted[index]

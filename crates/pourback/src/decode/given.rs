@@ -11,7 +11,7 @@ use crate::records::Places;
 use crate::tensors::{Matrices, NpyFile, PerTensor};
 use crate::{Error, Fit, Result, Tensor};
 
-pub(super) struct Given<'a> {
+pub(crate) struct Given<'a> {
     fit: &'a Fit,
     pub rows: usize,
     files: PerTensor<Option<GivenFile>>,
@@ -29,15 +29,22 @@ impl<'a> Given<'a> {
     /// Opens the files, which must all have as many rows, and so many as `wanted` if that is given.
     pub fn open(fit: &'a Fit, options: &DecodeOptions, wanted: Option<usize>) -> Result<Self> {
         let (mut files, mut rows) = (PerTensor::default(), wanted);
-        let paths = [&options.numbers, &options.missing, &options.categories, &options.target];
-        for (tensor, path) in
-            Tensor::ALL.into_iter().zip(paths).filter_map(|(tensor, path)| Some((tensor, path.as_ref()?)))
+        let sources = [&options.numbers, &options.missing, &options.categories, &options.target];
+        for (tensor, source) in Tensor::ALL
+            .into_iter()
+            .zip(sources)
+            .filter_map(|(tensor, source)| Some((tensor, source.as_ref()?)))
         {
-            let width = fit.placement.widths[tensor as usize];
-            if width == 0 {
-                return Err(Error::usage(format!("no column of this fit goes to {}", tensor.name())).at(path));
+            let (width, file) =
+                (fit.placement.widths[tensor as usize], NpyFile::given(source, tensor.name())?);
+            if width == 0 && matches!(file.shape(), [_, 0]) {
+                continue;
+            } else if width == 0 {
+                return Err(
+                    Error::usage(format!("no column of this fit goes to {}", tensor.name())).at(&file.path)
+                );
             }
-            let (file, levels) = (NpyFile::open(path)?, levels(fit, tensor));
+            let levels = levels(fit, tensor);
             let most = levels.iter().copied().max().filter(|&most| most > 1);
             let (len, has_scores) = match *file.shape() {
                 [len] if width == 1 => (Some(len), false),

@@ -6,33 +6,34 @@ mod given;
 
 use std::borrow::Cow;
 use std::io::Write;
-use std::path::PathBuf;
 
 use pourback_core::{Backend, Mask, pipeline};
 
 use self::column::Decoder;
 pub(crate) use self::editor::{Edit, Editor};
-use self::given::Given;
-pub(crate) use self::given::largest;
-use crate::records::{Encoder, Piece, Places, Writer};
-use crate::{Error, Fit, Folder, Progress, PumpOptions, Result, Rows, TableFormat, Tensor};
+pub(crate) use self::given::{Given, largest};
+use crate::poured::Folders;
+use crate::records::{Encoder, Piece, Places, Writer, write_records};
+use crate::{
+    ArraySource, Destination, Error, Fit, Folder, Progress, PumpOptions, Result, Rows, TableFormat, Tensor,
+};
 
 /// About how many cells are decoded at a time, and the fewest rows for which that is worth starting.
 const BLOCK_CELLS: usize = 1 << 16;
 const FEWEST_BLOCK_ROWS: usize = 256;
 
-/// What to decode: `.npy` files laid out like those of a poured folder, with any number of rows.
+/// What to decode: arrays laid out like the tensors of a poured folder, with any number of rows.
 #[derive(Debug, Clone, Default)]
 pub struct DecodeOptions {
     /// Numbers of any type. A value that is not finite is missing.
-    pub numbers: Option<PathBuf>,
+    pub numbers: Option<ArraySource>,
     /// Which of the numbers are missing: booleans, or scores that count from 0.5.
-    pub missing: Option<PathBuf>,
+    pub missing: Option<ArraySource>,
     /// Ids of any type, or with a further axis a score for each id. A float gives the nearest, and an id that names no
     /// category is missing.
-    pub categories: Option<PathBuf>,
+    pub categories: Option<ArraySource>,
     /// Predicted numbers or classes. Classes may be a score for each, and of two the probability of the second.
-    pub target: Option<PathBuf>,
+    pub target: Option<ArraySource>,
     /// A name for each target, which then goes into a column of its own.
     pub target_names: Vec<String>,
     /// Whether numbers are clamped to the fitted range.
@@ -43,6 +44,12 @@ pub struct DecodeOptions {
     pub format: Option<TableFormat>,
     /// Who hears how far it has come.
     pub progress: Progress,
+}
+
+impl DecodeOptions {
+    pub(crate) fn to_pump(&self, rows: Rows) -> PumpOptions {
+        PumpOptions { rows, format: self.format.or(Some(TableFormat::Csv)), progress: self.progress.clone() }
+    }
 }
 
 /// What a decode met.
@@ -65,6 +72,30 @@ pub struct Decoded {
     pub improbable: u64,
 }
 
+impl Decoded {
+    /// A line for each kind of odd value that it met, given whether numbers were `clipped`.
+    pub fn warnings(&self, clipped: bool) -> Vec<String> {
+        let outside = if clipped {
+            "outside the fitted range, and clamped"
+        } else {
+            "outside the fitted range; --clip clamps them"
+        };
+        let oddities = [
+            (self.not_finite, "value", "not finite, and written as missing"),
+            (self.unknown_ids, "id", "naming no category, and written as missing"),
+            (self.out_of_range, "value", outside),
+            (
+                self.improbable,
+                "score",
+                "outside 0 to 1, though a single score is a probability; if they are logits, apply a sigmoid first",
+            ),
+        ];
+        let line =
+            |(count, noun, what)| format!("{count} {noun}{} {what}", if count == 1 { "" } else { "s" });
+        oddities.into_iter().filter(|&(count, ..)| count > 0).map(line).collect()
+    }
+}
+
 impl std::ops::AddAssign for Decoded {
     fn add_assign(&mut self, other: Self) {
         self.rows += other.rows;
@@ -85,6 +116,16 @@ impl Fit {
         mut out: impl Write + Send,
         backend: &dyn Backend,
     ) -> Result<Decoded> {
+        self.decode_into(options, Destination::Bytes(&mut out), backend)
+    }
+
+    /// The same, to any destination.
+    pub fn decode_into(
+        &self,
+        options: &DecodeOptions,
+        out: Destination<'_>,
+        backend: &dyn Backend,
+    ) -> Result<Decoded> {
         if options.missing.is_some() && options.numbers.is_none() {
             return Err(Error::usage(
                 "without --rows, --missing marks cells of --numbers, which was not given",
@@ -99,8 +140,9 @@ impl Fit {
             .iter()
             .map(|decoder| decoder.as_output(self.typed.as_ref().map(|_| decoder.fitted)))
             .collect();
-        let encoder = Encoder::for_fit(self, columns, options.format.unwrap_or(TableFormat::Csv))?;
-        let mut writer = Writer::new(&encoder, &mut out, None)?;
+        let encoder =
+            Encoder::for_fit(self, columns, out.format(options.format).unwrap_or(TableFormat::Csv))?;
+        let mut writer = Writer::new(&encoder, out, None)?;
 
         let block_rows = (BLOCK_CELLS
             / self.placement.widths.iter().max().unwrap_or(&1).max(&decoders.len()))
@@ -155,12 +197,7 @@ impl Folder {
         marks: Option<&mut (dyn Write + Send)>,
         backend: &dyn Backend,
     ) -> Result<Decoded> {
-        let editor = Editor::new(self, options, &rows)?;
-        let options = PumpOptions {
-            rows,
-            format: options.format.or(Some(TableFormat::Csv)),
-            progress: options.progress.clone(),
-        };
-        self.write_records(&options, Some(&editor), &mut out, marks, backend)
+        let out = Destination::Bytes(&mut out);
+        write_records(Folders::only(self), &options.to_pump(rows), Some(options), out, marks, backend)
     }
 }

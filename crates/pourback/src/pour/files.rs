@@ -1,6 +1,5 @@
 //! The files of a table's folder, while they are written.
 
-use std::fs::File;
 use std::io::Write;
 
 use pourback_core::DType;
@@ -10,24 +9,33 @@ use super::PourOptions;
 use super::split::FILE_NAMES;
 use crate::corpus::TensorFile;
 use crate::mapping::Mapping;
-use crate::output::StagedFolder;
 use crate::residual::{self, Manifest};
+use crate::store::{NewFile, Staged};
 use crate::{Error, Result, fit};
 
 /// The open files of a folder.
 pub(super) struct Files<'a> {
-    folder: &'a StagedFolder,
-    pub tensors: Vec<npy::Appender<File>>,
-    pub parts: [Option<npy::Appender<File>>; 3],
+    folder: &'a Staged,
+    pub tensors: Vec<npy::Appender<NewFile>>,
+    pub parts: [Option<npy::Appender<NewFile>>; 3],
     pub texts: Vec<[TensorFile; 2]>,
     pub blocks: residual::Writer,
 }
 
 impl<'a> Files<'a> {
-    pub fn create(folder: &'a StagedFolder, mapping: &Mapping, options: &PourOptions) -> Result<Self> {
+    /// The number of `rows` is only a hint.
+    pub fn create(
+        folder: &'a Staged,
+        mapping: &Mapping,
+        options: &PourOptions,
+        rows: Option<u64>,
+    ) -> Result<Self> {
         let (placement, mut parts) = (&mapping.placement, [None, None, None]);
-        let start = |name, dtype, width: Option<usize>| {
-            Ok::<_, Error>(npy::Appender::new(folder.create_file(name)?, dtype, width.as_slice())?)
+        let start = |name, dtype: DType, width: Option<usize>| {
+            const HEADER_BYTES: usize = 128;
+            let (file, row_bytes) = (folder.create_file(name)?, width.unwrap_or(1) * dtype.width());
+            file.reserve((rows.unwrap_or(0) as usize).saturating_mul(row_bytes).saturating_add(HEADER_BYTES));
+            Ok::<_, Error>(npy::Appender::new(file, dtype, width.as_slice())?)
         };
         let tensors = placement.tensors().map(|tensor| {
             start(tensor.file_name(), placement.dtypes[tensor as usize], placement.stored_width(tensor))

@@ -3,10 +3,13 @@
 //! The file is read once. To fit it, that pass parses each block, surveys it, and spills the parsed values beside the
 //! output. The spill holds the exact cells, so the later passes need nothing else: those that `learn` needs, and the one
 //! that runs the fitted graphs. With a fit at hand, only that last one is left, and it runs on the file itself.
+//! A table in memory needs no spill either: each pass reads it again.
 
+mod blocks;
 mod delimiter;
 mod draw;
 mod files;
+mod fitter;
 mod footer;
 mod grid;
 mod header;
@@ -15,16 +18,21 @@ mod learn;
 mod matching;
 mod notes;
 mod options;
+mod replay;
 mod sample;
 mod serve;
 mod source;
 mod spill;
 mod split;
+mod state;
 mod survey;
 mod titles;
+#[cfg(feature = "arrow")]
+mod transformer;
 mod write;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use pourback_core::Backend;
 
@@ -32,9 +40,12 @@ use self::learn::Learner;
 pub use self::options::{ColumnRef, Header, PourOptions};
 pub(crate) use self::split::FILE_NAMES as SPLIT_FILES;
 pub use self::split::{Split, SplitBy};
+pub use self::state::FitState;
+#[cfg(feature = "arrow")]
+pub use self::transformer::Transformer;
 use crate::error::At;
-use crate::output::StagedFolder;
-use crate::{Error, Fit, Report, Result};
+use crate::store::{NewFile, Staged, Store};
+use crate::{Error, Fit, Folder, Report, Result, TableSource};
 
 /// The most columns that a table may have.
 pub const MAX_COLUMNS: usize = 100_000;
@@ -53,19 +64,41 @@ pub struct Summary {
 
 /// Pours the table `input` into the folder `output`, with the fit that `options` names or else with its own.
 ///
-/// The input is CSV, which may be compressed, or Parquet or Arrow, and `-` is standard input. The folder appears whole or
-/// not at all, and its bytes do not depend on the backend.
-pub fn pour(input: &Path, output: &Path, options: &PourOptions, backend: &dyn Backend) -> Result<Summary> {
+/// The folder appears whole or not at all, and its bytes do not depend on the backend.
+pub fn pour(
+    input: impl Into<TableSource>,
+    output: &Path,
+    options: &PourOptions,
+    backend: &dyn Backend,
+) -> Result<Summary> {
+    Ok(pour_into(&input.into(), Some(output), options, backend)?.2)
+}
+
+/// As [`pour`], into a folder that is held in memory until it is [saved](Folder::save). Nothing is written to disk.
+pub fn pour_in_memory(
+    input: impl Into<TableSource>,
+    options: &PourOptions,
+    backend: &dyn Backend,
+) -> Result<(Folder, Summary)> {
+    let (store, fit, summary) = pour_into(&input.into(), None, options, backend)?;
+    Ok((Folder::in_store(store, Some(&fit))?, summary))
+}
+
+fn pour_into(
+    input: &TableSource,
+    output: Option<&Path>,
+    options: &PourOptions,
+    backend: &dyn Backend,
+) -> Result<(Store, Arc<Fit>, Summary)> {
     options.check()?;
     if let Some(fit) = &options.fit {
-        return serve::pour(input, fit, output, options, backend);
+        return serve::pour(input, fit, output, options, backend)
+            .map(|(store, summary)| (store, fit.clone(), summary));
     }
-    let learner = Learner::open(input, options, backend)?;
-    let staged = StagedFolder::create(output, options.force).at(output)?;
-    let scratch = staged.scratch_file().at(output)?;
-    let (_, summary) = learner.learn(&[], scratch, Some(&staged), output, backend)?;
-    staged.commit().at(output)?;
-    Ok(summary)
+    let (learner, staged) = (Learner::open(input, options, backend)?, Staged::create(output, options.force)?);
+    let scratch = (!input.is_in_memory()).then(|| staged.scratch_file()).transpose().at(&staged.path)?;
+    let (fit, summary) = learner.learn(&[], scratch, Some(&staged), &staged.path, backend)?;
+    Ok((staged.commit()?, fit.into(), summary))
 }
 
 impl Fit {
@@ -83,12 +116,9 @@ impl Fit {
             .split_first()
             .filter(|_| options.fit.is_none())
             .ok_or_else(|| Error::usage("a fit needs tables, and no other fit"))?;
-        Learner::open(first, options, backend)?.learn(
-            others,
-            tempfile::tempfile_in(scratch).at(scratch)?,
-            None,
-            scratch,
-            backend,
-        )
+        let first = first.into();
+        let (learner, file) =
+            (Learner::open(&first, options, backend)?, tempfile::tempfile_in(scratch).at(scratch)?);
+        learner.learn(others, Some(NewFile::Disk(file)), None, scratch, backend)
     }
 }

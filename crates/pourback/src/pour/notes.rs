@@ -2,6 +2,7 @@
 
 use pourback_ops::fit::{Column, Counts, Fitted, Form, Kind, Remark};
 use pourback_ops::spelling::{DateOrder, DecimalMark};
+use serde::{Deserialize, Serialize};
 
 use super::header::Doubt;
 use super::leaks::Leak;
@@ -15,15 +16,20 @@ use crate::{Report, Tensor};
 const MOST_ITEMS: usize = 5;
 const MOST_CHARACTERS: usize = 40;
 
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(super) struct Notes {
     notes: Vec<String>,
-    warnings: Vec<String>,
+    pub warnings: Vec<String>,
 }
 
 impl Notes {
     pub fn into_summary(self, report: Report) -> Summary {
         Summary { report, notes: self.notes, warnings: self.warnings }
+    }
+
+    pub fn append(&mut self, later: Self) {
+        self.notes.extend(later.notes);
+        self.warnings.extend(later.warnings);
     }
 
     /// What was set aside. If a file `is_one_of_many`, each remark names it.
@@ -146,11 +152,7 @@ impl Notes {
     /// What the tensors do not show, and what the target is.
     pub fn add_outcome(&mut self, mapping: &Mapping, ledger: &Ledger<'_>, is_served: bool) {
         for (index, (column, counts)) in mapping.columns.iter().zip(&ledger.counts).enumerate() {
-            let name = label(index, &column.name);
-            self.warnings.extend(
-                oddities(column, counts, is_served || ledger.split.is_some())
-                    .map(|oddity| format!("{name}: {oddity}")),
-            );
+            self.warnings.extend(oddities(index, column, counts, is_served || ledger.split.is_some()));
             self.notes.extend(about_target(index, column, counts));
         }
         if mapping.tokenized.is_none() && mapping.placement.tensors().all(|tensor| tensor == Tensor::Target) {
@@ -225,7 +227,12 @@ impl Notes {
 }
 
 /// `may_be_unseen` if there are rows that the fit has not learned from.
-fn oddities(column: &Column, counts: &Counts, may_be_unseen: bool) -> impl Iterator<Item = String> {
+pub(super) fn oddities(
+    index: usize,
+    column: &Column,
+    counts: &Counts,
+    may_be_unseen: bool,
+) -> impl Iterator<Item = String> {
     let (fate, kind) = (["gets id 1", "get id 1"], column.kind);
     let [one, many] = match column.form() {
         Form::OneHots => ["is all zeros", "are all zeros"],
@@ -259,7 +266,9 @@ fn oddities(column: &Column, counts: &Counts, may_be_unseen: bool) -> impl Itera
             }),
         ),
     ];
-    each.into_iter().filter(|&(count, _)| count > 0).map(|(count, [one, many])| counted(count, &one, &many))
+    let name = label(index, &column.name);
+    (each.into_iter().filter(|&(count, _)| count > 0))
+        .map(move |(count, [one, many])| format!("{name}: {}", counted(count, &one, &many)))
 }
 
 fn about_target(index: usize, column: &Column, counts: &Counts) -> Option<String> {

@@ -1,21 +1,21 @@
-use std::convert::Infallible;
-use std::path::PathBuf;
 use std::str::FromStr;
+use std::sync::Arc;
 
 use pourback_core::DType;
 use pourback_io::text::Encoding;
 use pourback_ops::fit::{Kind, Options, Purpose, Scale};
 use pourback_ops::spelling::{DateOrder, DecimalMark, MissingWords};
+use serde::{Deserialize, Serialize};
 
 use super::Split;
 use super::matching::folded;
-use crate::{Error, Progress, Result};
+use crate::{Error, Fit, Progress, Result};
 
 /// How a table is poured. What is `None` or empty is guessed.
 #[derive(Debug, Clone)]
 pub struct PourOptions {
-    /// A `fit.json` or a folder whose fit to use. The options down to [`na_values`](Self::na_values) then come from that.
-    pub fit: Option<PathBuf>,
+    /// The fit to use. The options down to [`na_values`](Self::na_values) then come from that.
+    pub fit: Option<Arc<Fit>>,
     /// The columns to predict. Several must all be numbers.
     pub targets: Vec<ColumnRef>,
     /// Columns to keep out of the features.
@@ -140,6 +140,7 @@ impl PourOptions {
         let common = Options {
             purpose,
             kind: None,
+            is_categorical: false,
             exact: false,
             dtype,
             scale,
@@ -189,7 +190,7 @@ impl PourOptions {
 }
 
 /// Where the names of the columns are.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Header {
     /// Nowhere: the first line is a record.
     Absent,
@@ -229,9 +230,9 @@ impl ColumnRef {
 }
 
 impl FromStr for ColumnRef {
-    type Err = Infallible;
+    type Err = !;
 
-    fn from_str(text: &str) -> Result<Self, Infallible> {
+    fn from_str(text: &str) -> Result<Self, !> {
         Ok(Self(text.into()))
     }
 }

@@ -5,30 +5,30 @@ use std::path::Path;
 use pourback_core::{Backend, DType, pipeline};
 use pourback_ops::fit::{Census, Column, Conventions, Form, Parsed, Reading, Remark};
 
+use super::blocks::Raw;
 use super::files::Files;
 use super::matching::Expected;
 use super::notes::Notes;
-use super::source::{Lines, Raw, Source};
+use super::source::{Lines, Source};
 use super::spill::Position;
 use super::write::{Ledger, Pourer};
 use super::{PourOptions, Summary};
 use crate::corpus::{self, columns::Tokenized};
 use crate::error::At;
 use crate::mapping::{Description, Mapping, Served, ServedColumn};
-use crate::output::StagedFolder;
-use crate::{Error, ErrorKind, Fit, Result};
+use crate::store::{Staged, Store};
+use crate::{Error, ErrorKind, Fit, Result, TableSource};
 
 /// How each column of a file is read, and what was assumed for that.
 type Readings = Vec<(Reading, Option<Remark>)>;
 
 pub(super) fn pour(
-    input: &Path,
-    fit: &Path,
-    output: &Path,
+    input: &TableSource,
+    fit: &Fit,
+    output: Option<&Path>,
     options: &PourOptions,
     backend: &dyn Backend,
-) -> Result<Summary> {
-    let (fit, json) = Fit::read(fit)?;
+) -> Result<(Store, Summary)> {
     if fit.tokenizer.is_some()
         && fit.tokenizer != options.tokenizer.as_ref().map(corpus::fingerprint).transpose()?
     {
@@ -41,28 +41,30 @@ pub(super) fn pour(
             "the fit was made with {given}. Give --tokenizer as it was given then"
         )));
     }
-    let server = Server { fit: &fit, json: &json, input, output, options, backend };
+    let server = Server { fit, table: input, output, options, backend };
     // The first block shows how numbers and dates are written. Rarely a later one shows otherwise.
     match server.attempt(None)? {
-        Ok(summary) => Ok(summary),
-        Err(readings) => server.attempt(Some(readings))?.map_err(|_| ErrorKind::ChangedMeanwhile).at(input),
+        Ok(poured) => Ok(poured),
+        Err(readings) => {
+            server.attempt(Some(readings))?.map_err(|_| ErrorKind::ChangedMeanwhile).at(input.name())
+        }
     }
 }
 
+#[derive(Clone, Copy)]
 struct Server<'a> {
     fit: &'a Fit,
-    json: &'a [u8],
-    input: &'a Path,
-    output: &'a Path,
+    table: &'a TableSource,
+    output: Option<&'a Path>,
     options: &'a PourOptions,
     backend: &'a dyn Backend,
 }
 
 impl Server<'_> {
     /// Writes the folder, or else gives the readings that the whole file calls for.
-    fn attempt(&self, known: Option<Readings>) -> Result<Result<Summary, Readings>> {
-        let Self { fit, input, output, options, .. } = *self;
-        let (source, mut blocks) = Source::open(input, options, Some(&self.expected()), self.backend)?;
+    fn attempt(&self, known: Option<Readings>) -> Result<Result<(Store, Summary), Readings>> {
+        let (Self { fit, table, output, options, .. }, input) = (*self, self.table.name());
+        let (source, mut blocks) = Source::open(table, options, Some(&self.expected()), self.backend)?;
         let matched = self.matched(&source).at(input)?;
         let readings =
             known.map_or_else(|| self.first_readings(&source, &matched, blocks.first()), Ok).at(input)?;
@@ -75,9 +77,11 @@ impl Server<'_> {
         let mut mapping = Mapping::new(fit, Some(&columns), source.typed.as_ref())?;
         mapping.tokenized = Tokenized::of(&mapping, options.tokenizer.as_ref())?;
 
-        let staged = StagedFolder::create(output, options.force).at(output)?;
+        let staged = Staged::create(output, options.force)?;
+        let output = &*staged.path.clone();
         let pourer = Pourer::new(&mapping, None, std::slice::from_ref(&source), options);
-        let mut ledger = Ledger::new(&pourer, Some(Files::create(&staged, &mapping, options).at(output)?));
+        let mut ledger =
+            Ledger::new(&pourer, Some(Files::create(&staged, &mapping, options, blocks.rows()).at(output)?));
         let (mut censuses, mut all_lines, mut numbers) =
             (vec![Census::default(); matched.len()], Lines::default(), 0..);
         let read = || Ok(blocks.next_with(&options.progress, "pouring")?.zip(numbers.next()));
@@ -138,11 +142,9 @@ impl Server<'_> {
             columns,
             profiles: ledger.sample()?.profiles(&mapping, in_fitted_bins)?,
         };
-        let description = Description { served: Some(served), ..source.description() };
-        let report =
-            ledger.finish(fit, self.json, description, &source.head.text, source.bytes()).at(output)?;
-        staged.commit().at(output)?;
-        Ok(Ok(notes.into_summary(report)))
+        let description = Description { served: Some(served), ..source.description()? };
+        let report = ledger.finish(fit, description, &source.head.text, source.bytes()).at(output)?;
+        Ok(Ok((staged.commit()?, notes.into_summary(report))))
     }
 
     fn expected(&self) -> Expected {

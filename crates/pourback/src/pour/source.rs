@@ -1,6 +1,5 @@
 //! A table of any format, as blocks of columns.
 
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use pourback_core::{Backend, DType, NDArray};
@@ -9,6 +8,7 @@ use pourback_io::arrow::table;
 use pourback_io::csv::{Block, BlockReader, LineEnd};
 
 use super::PourOptions;
+use super::blocks::{Blocks, Raw};
 use super::footer::Footer;
 use super::header::Head;
 use super::matching::Expected;
@@ -16,7 +16,7 @@ use crate::error::At;
 use crate::fit::CsvStyle;
 use crate::input::{Counter, Input, Text, peek};
 use crate::mapping::{Description, Typed};
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Result, TableSource};
 
 /// What is known of a table once its start has been read.
 pub(super) struct Source {
@@ -26,48 +26,14 @@ pub(super) struct Source {
     pub typed: Option<Typed>,
     /// Whether it can be read again.
     pub is_file: bool,
+    /// Which of its columns have a type for categories.
+    pub categorical: Vec<bool>,
+    #[cfg(feature = "arrow")]
+    dictionaries: table::Dictionaries,
     encoding: Option<String>,
     finds_footer: bool,
     /// The size of a typed file, or else how much of the text has been read.
     bytes: Result<Counter, u64>,
-}
-
-/// The rest of the table.
-pub(super) struct Blocks {
-    reader: Reader,
-    first: Option<Raw>,
-}
-
-enum Reader {
-    Csv {
-        blocks: BlockReader<Box<dyn Read + Send>>,
-        dialect: pourback_io::csv::Dialect,
-        block_bytes: usize,
-        position: Counter,
-        size: Option<u64>,
-    },
-    #[cfg(feature = "arrow")]
-    Typed { batches: table::Reader, rows: u64 },
-}
-
-/// A block as it was read.
-#[derive(Clone)]
-pub(super) enum Raw {
-    Csv(Block),
-    /// With the number of rows before it.
-    #[cfg(feature = "arrow")]
-    Typed(table::Batch, u64),
-}
-
-impl Raw {
-    /// About how much room its columns will take once they are parsed.
-    pub fn parsed_bytes(&self) -> usize {
-        match self {
-            Self::Csv(block) => block.bytes.len() + block.bytes.len() / 4,
-            #[cfg(feature = "arrow")]
-            Self::Typed(..) => 1 << 20,
-        }
-    }
 }
 
 /// All that a block has besides its columns.
@@ -83,6 +49,7 @@ pub(super) struct Rest {
 /// Figures about the lines of some blocks.
 #[derive(Debug, Default)]
 pub(super) struct Lines {
+    pub rows: u64,
     pub set_aside: u64,
     pub footer: Vec<u64>,
     crlf_rows: u64,
@@ -90,7 +57,13 @@ pub(super) struct Lines {
 }
 
 impl Lines {
+    #[cfg(feature = "arrow")]
+    pub fn of_rows(rows: usize) -> Self {
+        Self { rows: rows as u64, ..Self::default() }
+    }
+
     pub fn add(&mut self, later: Self) {
+        self.rows += later.rows;
         self.set_aside += later.set_aside;
         self.footer.extend(later.footer);
         self.crlf_rows += later.crlf_rows;
@@ -104,17 +77,21 @@ pub(super) type Visit<'a> = dyn FnMut(usize, NDArray, Option<&[bool]>) -> Result
 impl Source {
     #[cfg_attr(not(feature = "arrow"), expect(unused_variables, reason = "only Parquet has its own threads"))]
     pub fn open(
-        path: &Path,
+        table: &TableSource,
         options: &PourOptions,
         expected: Option<&Expected>,
         backend: &dyn Backend,
     ) -> Result<(Self, Blocks)> {
-        let open = || match Input::open(path)? {
+        let path = table.name();
+        let open = || match table.open()? {
             Input::Text(text) => Self::csv(path, text, options, expected),
             #[cfg(feature = "arrow")]
-            Input::Typed(format, file) => Self::typed(path, format, file, backend.workers()),
+            Input::Typed(typed) => {
+                let (format, bytes) = (typed.format(), typed.bytes()?);
+                Self::typed(table, format, bytes, typed.into_reader(backend.workers())?)
+            }
             #[cfg(not(feature = "arrow"))]
-            Input::Typed(..) => Err(ErrorKind::NoArrow.into()),
+            Input::Typed(_) => Err(ErrorKind::NoArrow.into()),
         };
         open().at(path)
     }
@@ -132,59 +109,65 @@ impl Source {
         let head = Head::read(&mut blocks, options, expected)?;
         let (dialect, block_bytes) =
             (head.dialect, options.block_bytes.unwrap_or_else(|| block_bytes(&head)));
-        // The first block is small, because the other threads wait for the guesses that it gives.
-        let first = blocks.next_block(block_bytes / 8, dialect)?.map(Raw::Csv);
         let source = Self {
             path: path.into(),
             head,
             typed: None,
+            categorical: Vec::new(),
+            #[cfg(feature = "arrow")]
+            dictionaries: table::Dictionaries::default(),
             is_file: text.size.is_some(),
             encoding: (encoding != Default::default()).then(|| encoding.name().into()),
             finds_footer: options.footer,
             bytes: Ok(bytes),
         };
-        Ok((
-            source,
-            Blocks {
-                reader: Reader::Csv {
-                    blocks,
-                    dialect,
-                    block_bytes,
-                    position: text.position,
-                    size: text.size,
-                },
-                first,
-            },
-        ))
+        Ok((source, Blocks::csv(blocks, dialect, block_bytes, text.position, text.size)?))
     }
 
     #[cfg(feature = "arrow")]
     fn typed(
-        path: &Path,
+        table: &TableSource,
         format: crate::TableFormat,
-        file: std::fs::File,
-        threads: usize,
+        bytes: u64,
+        batches: table::Reader,
     ) -> Result<(Self, Blocks)> {
-        let (bytes, batches) = (Err(file.metadata()?.len()), table::Reader::new(file, threads)?);
         let schema = batches.schema();
         let (head, typed) = (
             Head::of_names(schema.names())?,
-            Some(Typed { format, schema: schema.to_text()?, dtypes: schema.dtypes() }),
+            Some(Typed {
+                format,
+                schema: schema.to_text()?,
+                dtypes: schema.dtypes(),
+                origin: table.origin(),
+            }),
         );
-        let mut blocks = Blocks { reader: Reader::Typed { batches, rows: 0 }, first: None };
-        blocks.first = blocks.next()?;
+        let blocks = Blocks::typed(batches)?;
+        let dictionaries = match blocks.first() {
+            Some(Raw::Typed(batch, _)) => table::Dictionaries::of(&batch),
+            _ => table::Dictionaries::default(),
+        };
         Ok((
             Self {
-                path: path.into(),
+                path: table.name().into(),
                 head,
                 typed,
-                is_file: path.is_file(),
+                categorical: schema.are_dictionaries(),
+                dictionaries,
+                is_file: table.is_in_memory() || table.name().is_file(),
                 encoding: None,
                 finds_footer: false,
-                bytes,
+                bytes: Err(bytes),
             },
             blocks,
         ))
+    }
+
+    /// For each of its columns, the one of the `expected` that it is. Without those, each is itself.
+    pub fn places_among(&self, expected: Option<&Expected>) -> Result<Vec<Option<usize>>> {
+        match expected {
+            Some(expected) => expected.find_in(&self.head).at(&self.path),
+            None => Ok((0..self.head.names.len()).map(Some).collect()),
+        }
     }
 
     /// The type of a column's values, unless it has none to offer.
@@ -197,8 +180,14 @@ impl Source {
         self.bytes.as_ref().map_or_else(|&size| size, Counter::get)
     }
 
-    pub fn description(&self) -> Description {
-        Description { encoding: self.encoding.clone(), typed: self.typed.clone(), ..Description::default() }
+    pub fn description(&self) -> Result<Description> {
+        Ok(Description {
+            encoding: self.encoding.clone(),
+            typed: self.typed.clone(),
+            #[cfg(feature = "arrow")]
+            dictionaries: self.dictionaries.to_texts()?,
+            ..Description::default()
+        })
     }
 
     pub fn style(&self, lines: &Lines) -> CsvStyle {
@@ -219,17 +208,28 @@ impl Source {
             Raw::Typed(batch, before) => {
                 let mut rest =
                     Rest { layout: Vec::new(), checksum: 0, rows: batch.rows(), first_line: before + 1 };
-                for (column, series) in batch.columns().enumerate() {
-                    let pourback_io::Series { values, extras } = series?;
-                    rest.checksum = rest.checksum.wrapping_add(crate::residual::typed_checksum(&values));
-                    visit(
-                        column,
-                        values,
-                        extras.nulls.as_ref().map(NDArray::values).transpose()?.as_deref(),
-                    )?;
-                    rest.layout.extend(extras.into_arrays()?);
+                for (column, series) in batch.columns(&self.dictionaries).enumerate() {
+                    let series = series?;
+                    rest.checksum =
+                        rest.checksum.wrapping_add(crate::residual::typed_checksum(&series.values));
+                    visit(column, series.values.clone(), series.nulls()?.as_deref())?;
+                    rest.layout.extend(series.extras.into_arrays()?);
                 }
-                Ok((rest, Lines::default()))
+                Ok((rest, Lines::of_rows(batch.rows())))
+            }
+        }
+    }
+
+    /// Visits the columns of strings, in enough rows to guess how they are read. All other threads wait for that.
+    pub fn strings(&self, raw: Raw, visit: &mut Visit<'_>) -> Result<()> {
+        match raw {
+            Raw::Csv(block) => self.split_text(block, visit).map(drop),
+            #[cfg(feature = "arrow")]
+            Raw::Typed(batch, _) => {
+                let (head, columns) = (batch.head(1 << 10), 0..self.head.names.len());
+                let mut strings =
+                    columns.filter(|&column| self.dtype(column).is_none_or(|own| own == DType::Str));
+                strings.try_for_each(|column| visit(column, head.values(column)?.values, None))
             }
         }
     }
@@ -246,6 +246,7 @@ impl Source {
             visit(column, cells.map_err(|error| self.name_column(error))?, None)?;
         }
         let lines = Lines {
+            rows: table.rows() as u64,
             set_aside: table.lines_set_aside() as u64,
             footer: footer.lines,
             crlf_rows: (table.count_line_ends(LineEnd::CrLf) + table.count_line_ends(LineEnd::CrCrLf)) as u64,
@@ -261,37 +262,6 @@ impl Source {
             }
             other => other.into(),
         }
-    }
-}
-
-impl Blocks {
-    /// A copy of the first block, before any has been taken.
-    pub fn first(&self) -> Option<Raw> {
-        self.first.clone()
-    }
-
-    pub fn next(&mut self) -> Result<Option<Raw>> {
-        Ok(match &mut self.reader {
-            _ if self.first.is_some() => self.first.take(),
-            Reader::Csv { blocks, dialect, block_bytes, .. } => {
-                blocks.next_block(*block_bytes, *dialect)?.map(Raw::Csv)
-            }
-            #[cfg(feature = "arrow")]
-            Reader::Typed { batches, rows } => batches.next_block()?.map(|batch| {
-                let before = std::mem::replace(rows, *rows + batch.rows() as u64);
-                Raw::Typed(batch, before)
-            }),
-        })
-    }
-
-    /// The next block, after telling how far that has come.
-    pub fn next_with(&mut self, progress: &crate::Progress, pass: &'static str) -> Result<Option<Raw>> {
-        match &self.reader {
-            Reader::Csv { position, size, .. } => progress.report(pass, position.get(), *size),
-            #[cfg(feature = "arrow")]
-            Reader::Typed { batches, rows } => progress.report(pass, *rows, batches.rows()),
-        }?;
-        self.next()
     }
 }
 

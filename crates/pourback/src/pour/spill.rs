@@ -1,7 +1,5 @@
-//! Parsed blocks, kept on disk between the passes of a pour.
+//! Parsed blocks, kept between the passes of a pour.
 
-use std::fs::File;
-use std::io::Seek;
 use std::path::Path;
 
 use pourback_core::{Backend, DType, pipeline};
@@ -12,6 +10,7 @@ use pourback_ops::fit::{Parsed, Reading};
 use super::source::Rest;
 use crate::error::At;
 use crate::residual::damaged;
+use crate::store::NewFile;
 use crate::{Progress, Result};
 
 /// Packs a block a column at a time, while each is still in cache.
@@ -49,46 +48,24 @@ pub(super) struct Position {
     pub input: usize,
 }
 
-/// What a [`BlockPacker`] was given.
-pub(super) struct Spilled<'a> {
-    pub position: Position,
-    unpacker: Unpacker<'a>,
-}
-
-impl Spilled<'_> {
-    pub fn each(mut self, visit: &mut dyn FnMut(usize, Parsed) -> Result<()>) -> Result<Rest> {
-        let from = &mut self.unpacker;
-        while let Some(column) = from.number()?.checked_sub(1) {
-            let known =
-                Reading::from_code(from.number()?).zip(DType::ALL.get(from.number()? as usize).copied());
-            let (reading, dtype) = known.ok_or_else(|| damaged("a column has no reading"))?;
-            visit(column as usize, Parsed { reading, dtype, outputs: from.list()?, kept: from.list()? })?;
-        }
-        Ok(Rest {
-            checksum: from.number()?,
-            rows: from.number()? as usize,
-            first_line: from.number()?,
-            layout: from.list()?,
-        })
+/// Visits the columns that a [`BlockPacker`] was given.
+pub(super) fn unpack(packed: &[u8], visit: &mut dyn FnMut(usize, Parsed) -> Result<()>) -> Result<Rest> {
+    let from = &mut Unpacker::new(packed)?;
+    while let Some(column) = from.number()?.checked_sub(1) {
+        let known = Reading::from_code(from.number()?).zip(DType::ALL.get(from.number()? as usize).copied());
+        let (reading, dtype) = known.ok_or_else(|| damaged("a column has no reading"))?;
+        visit(column as usize, Parsed { reading, dtype, outputs: from.list()?, kept: from.list()? })?;
     }
-
-    /// The columns for which `is_wanted`, each in its place among so many, and the number of rows.
-    pub fn columns(
-        self,
-        width: usize,
-        is_wanted: impl Fn(usize) -> bool,
-    ) -> Result<(Vec<Option<Parsed>>, usize)> {
-        let mut columns = vec![None; width];
-        let rest = self.each(&mut |column, parsed| {
-            columns[column] = is_wanted(column).then_some(parsed);
-            Ok(())
-        })?;
-        Ok((columns, rest.rows))
-    }
+    Ok(Rest {
+        checksum: from.number()?,
+        rows: from.number()? as usize,
+        first_line: from.number()?,
+        layout: from.list()?,
+    })
 }
 
 pub(super) struct Writer<'a> {
-    frames: container::Writer<File>,
+    frames: container::Writer<NewFile>,
     /// The spill has no name of its own to give in errors.
     output: &'a Path,
     blocks: u64,
@@ -96,7 +73,7 @@ pub(super) struct Writer<'a> {
 }
 
 impl<'a> Writer<'a> {
-    pub fn new(file: File, output: &'a Path) -> Result<Self> {
+    pub fn new(file: NewFile, output: &'a Path) -> Result<Self> {
         Ok(Self { frames: container::Writer::new(file).at(output)?, output, blocks: 0, rows: 0 })
     }
 
@@ -117,7 +94,7 @@ impl<'a> Writer<'a> {
 }
 
 pub(super) struct Spill {
-    file: File,
+    file: NewFile,
     blocks: u64,
     progress: Progress,
 }
@@ -128,11 +105,10 @@ impl Spill {
         &self,
         name: &'static str,
         backend: &dyn Backend,
-        work: impl Fn(Spilled<'_>) -> Result<T> + Sync,
+        work: impl Fn(Position, Vec<u8>) -> Result<T> + Sync,
         sink: impl FnMut(T) -> Result<()> + Send,
     ) -> Result<()> {
-        (&self.file).rewind()?;
-        let (mut frames, mut blocks) = (container::Reader::new(&self.file)?, 0..);
+        let (mut frames, mut blocks) = (container::Reader::new(self.file.rewound()?)?, 0..);
         let read = || {
             let (Some(block), Some(numbers), Some(frame)) = (blocks.next(), frames.read()?, frames.read()?)
             else {
@@ -152,9 +128,7 @@ impl Spill {
                 frame,
             )))
         };
-        let open = |(position, frame): (Position, Frame)| {
-            work(Spilled { position, unpacker: Unpacker::new(&frame.into_payload()?)? })
-        };
+        let open = |(position, frame): (Position, Frame)| work(position, frame.into_payload()?);
         pipeline(backend, read, open, sink)
     }
 }

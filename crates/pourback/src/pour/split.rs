@@ -5,7 +5,7 @@ use pourback_ops::fit::{Measure, Parsed, Reading};
 use pourback_ops::spelling::MissingWords;
 
 use super::ColumnRef;
-use super::spill::{Spill, Spilled};
+use super::replay::{Replay, Replayed};
 use crate::{Error, Result};
 
 pub(crate) const FILE_NAMES: [&str; 3] = ["train_rows.npy", "valid_rows.npy", "test_rows.npy"];
@@ -65,7 +65,7 @@ impl<'a> Splitter<'a> {
         split: &'a Split,
         key: Option<(usize, Reading)>,
         na: &'a MissingWords,
-        spill: &Spill,
+        replay: &Replay<'_>,
         backend: &dyn Backend,
     ) -> Result<Self> {
         let ([train, valid, _], total) = (split.shares, split.shares.iter().sum::<f64>());
@@ -77,7 +77,7 @@ impl<'a> Splitter<'a> {
                     name.0
                 )));
             }
-            let rank = |block: Spilled<'_>| {
+            let rank = |block: Replayed<'_>| {
                 let mut ranks = Measure::default();
                 block.each(&mut |own, parsed| {
                     if own == column {
@@ -88,7 +88,7 @@ impl<'a> Splitter<'a> {
                 Ok(ranks)
             };
             let mut ranks = Measure::default();
-            spill.pass("ranking times", backend, rank, |later| {
+            replay.pass("ranking times", backend, rank, |later| {
                 ranks.merge(later);
                 Ok(())
             })?;

@@ -276,7 +276,7 @@ impl<'a> Ledger<'a> {
     pub fn finish(
         self,
         fit: &Fit,
-        fit_json: &[u8],
+
         description: Description,
         head: &str,
         source_bytes: u64,
@@ -286,7 +286,7 @@ impl<'a> Ledger<'a> {
             .collect();
         let (missing, unseen) = self.counts.iter().map(|counts| (counts.missing, counts.unseen)).unzip();
         let mut manifest = Manifest {
-            fit_checksum: checksum(fit_json),
+            fit_checksum: fit.checksum()?,
             rows: self.rows,
             blocks: self.blocks,
             source_bytes,
@@ -300,7 +300,7 @@ impl<'a> Ledger<'a> {
                 ..description
             },
         };
-        let residual_bytes = self.files.map_or(Ok(0), |files| files.finish(fit_json, &mut manifest))?;
+        let residual_bytes = self.files.map_or(Ok(0), |files| files.finish(fit.to_json()?, &mut manifest))?;
         Ok(Report::new(fit, self.pourer.mapping, &manifest, residual_bytes))
     }
 }

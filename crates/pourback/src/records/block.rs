@@ -35,7 +35,7 @@ impl<'a> StoredBlock<'a> {
         rows: Range<u64>,
         picks: Option<&'a [usize]>,
     ) -> Result<Self> {
-        let (mapping, residual_path) = (&folder.mapping, || folder.path.join(residual::FILE_NAME));
+        let (mapping, residual_path) = (&folder.mapping, || folder.store.path.join(residual::FILE_NAME));
         let range = rows.start as usize..rows.end as usize;
         let mut residual =
             Block::unpack(packed, range.len(), mapping).map_err(|error| error.at(&residual_path()))?;

@@ -47,6 +47,7 @@ pub(crate) struct Encoder<'a> {
     pub format: TableFormat,
     pub(super) na: &'a MissingWords,
     pub(super) typed: Option<&'a Typed>,
+    pub(super) dictionaries: &'a [(usize, String)],
     csv: CsvStyle,
     encoding: Encoding,
     /// What the source has before its first record, if its records are written in their own layout.
@@ -66,6 +67,7 @@ impl<'a> Encoder<'a> {
             format,
             na,
             typed,
+            dictionaries: &[],
             csv,
             encoding: Encoding::default(),
             head: None,
@@ -111,6 +113,7 @@ impl<'a> Encoder<'a> {
             format: format.or(typed.map(|typed| typed.format)).unwrap_or(TableFormat::Csv),
             na: &mapping.na,
             typed,
+            dictionaries: &description.dictionaries,
             csv: folder.csv().clone(),
             encoding: encoding.transpose()?.unwrap_or_default(),
             head: keeps_layout.then_some(&folder.manifest.head),
@@ -144,6 +147,16 @@ impl<'a> Encoder<'a> {
             ))),
             None => Ok(self),
         }
+    }
+
+    /// Whether its blocks can follow those of the other in one output.
+    pub fn is_like(&self, other: &Self) -> bool {
+        #[cfg(feature = "arrow")]
+        if let Some((ours, theirs)) = self.schema.as_ref().zip(other.schema.as_ref()) {
+            return ours.schema.has_columns_of(&theirs.schema);
+        }
+        self.columns.iter().map(|out| out.name).eq(other.columns.iter().map(|out| out.name))
+            && (self.csv.dialect(), self.encoding) == (other.csv.dialect(), other.encoding)
     }
 
     pub fn is_typed(&self) -> bool {
@@ -248,12 +261,13 @@ impl<'a> Encoder<'a> {
 
 impl Piece<'_> {
     pub(super) fn into_cells(self) -> Result<NDArray> {
-        let old = self.old.map(|Series { values, extras }| {
-            if values.dtype() == DType::Str {
-                return Ok(values);
+        let old = self.old.map(|old: Series| {
+            if old.values.dtype() == DType::Str {
+                return Ok(old.values);
             }
-            let nulls = extras.nulls.as_ref().map(NDArray::values).transpose()?;
-            Ok::<_, Error>(Parsed::typed(&values, nulls.as_deref(), &MissingWords::default())?.cells()?)
+            Ok::<_, Error>(
+                Parsed::typed(&old.values, old.nulls()?.as_deref(), &MissingWords::default())?.cells()?,
+            )
         });
         Ok(match (old.transpose()?, self.new) {
             (Some(old), Some((rows, new))) => rows.overwrite(new, &old, &Serial)?,

@@ -2,29 +2,32 @@
 
 mod block;
 mod encode;
+mod frames;
+mod job;
+mod marks;
 mod reorder;
 #[cfg(feature = "arrow")]
 mod typed;
 mod writer;
 
-use std::fs::File;
 use std::io::Write;
 use std::ops::Range;
 use std::path::Path;
 
-use pourback_core::{Backend, DType, NDArray, pipeline};
-use pourback_io::{container, npy};
+use pourback_core::{Backend, DType};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::block::StoredBlock;
 pub(crate) use self::encode::{Encoded, Encoder, OutColumn, Piece, package};
+pub(crate) use self::frames::Frames;
+pub(crate) use self::job::write_records;
 pub(crate) use self::reorder::Spool;
+pub use self::writer::Destination;
 pub(crate) use self::writer::Writer;
-use crate::decode::Editor;
 use crate::error::At;
-use crate::residual::{self, Block, damaged};
+use crate::poured::Folders;
 use crate::tensors::NpyFile;
-use crate::{Decoded, Error, ErrorKind, Folder, Progress, Result, folder};
+use crate::{ArraySource, ErrorKind, Folder, Progress, Result};
 
 /// How a table is written.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -63,9 +66,9 @@ pub enum Rows {
 }
 
 impl Rows {
-    /// Reads a `.npy` vector of row numbers, each below `rows`.
-    pub fn read(path: &Path, rows: u64) -> Result<Self> {
-        let file = NpyFile::open(path)?;
+    /// Reads a vector of row numbers, each below `rows`.
+    pub fn read(numbers: &ArraySource, rows: u64) -> Result<Self> {
+        let file = NpyFile::given(numbers, "rows")?;
         let (len, dtype) = match *file.shape() {
             // NumPy makes an empty list an array of floats.
             [len] | [len, 1] if len == 0 || file.dtype().is_integer() => (len, file.dtype()),
@@ -82,7 +85,7 @@ impl Rows {
             .map(check)
             .collect::<Result<_, _>>()
             .map(Self::Listed)
-            .at(path)
+            .at(&file.path)
     }
 }
 
@@ -104,6 +107,8 @@ pub(crate) struct Requests {
     sorted: Option<Vec<(u64, usize)>>,
     pub len: usize,
     is_in_order: bool,
+    /// Whether all rows are written as listed ones are.
+    lists_all: bool,
 }
 
 /// The part of the output that one block gives.
@@ -132,14 +137,18 @@ impl Places {
 impl Requests {
     pub fn new(rows: &Rows, all: u64) -> Result<Self> {
         let Rows::Listed(rows) = rows else {
-            return Ok(Self { sorted: None, len: all as usize, is_in_order: true });
+            return Ok(Self { sorted: None, len: all as usize, is_in_order: true, lists_all: false });
         };
         if let Some(&row) = rows.iter().find(|&&row| row >= all) {
             return Err(ErrorKind::NoSuchRow { row: row.into(), rows: all }.into());
         }
         let mut sorted: Vec<_> = rows.iter().copied().zip(0..).collect();
         sorted.sort_unstable();
-        Ok(Self { sorted: Some(sorted), len: rows.len(), is_in_order: rows.is_sorted() })
+        Ok(Self { sorted: Some(sorted), len: rows.len(), is_in_order: rows.is_sorted(), lists_all: false })
+    }
+
+    fn is_all(&self) -> bool {
+        self.sorted.is_none()
     }
 
     pub fn within(&self, block: &Range<u64>) -> Option<Range<usize>> {
@@ -150,7 +159,8 @@ impl Requests {
 
     pub fn choice(&self, block: &Range<u64>) -> Choice {
         let Some((sorted, run)) = self.sorted.as_ref().zip(self.within(block)) else {
-            return Choice { picks: None, places: Places::Run(block.start as usize..block.end as usize) };
+            let picks = self.lists_all.then(|| (0..(block.end - block.start) as usize).collect());
+            return Choice { picks, places: Places::Run(block.start as usize..block.end as usize) };
         };
         let (picks, places) =
             sorted[run.clone()].iter().map(|&(row, place)| ((row - block.start) as usize, place)).unzip();
@@ -176,134 +186,7 @@ impl Folder {
         mut out: impl Write + Send,
         backend: &dyn Backend,
     ) -> Result<()> {
-        self.write_records(options, None, &mut out, None, backend).map(drop)
-    }
-
-    pub(crate) fn write_records(
-        &self,
-        options: &PumpOptions,
-        editor: Option<&Editor<'_>>,
-        out: &mut (dyn Write + Send),
-        marks: Option<&mut (dyn Write + Send)>,
-        backend: &dyn Backend,
-    ) -> Result<Decoded> {
-        let requests = Requests::new(&options.rows, self.manifest.rows)?;
-        let encoder = Encoder::for_folder(self, editor, options.format)?;
-        let (files, texts, mut frames) = (self.open_tensors()?, self.open_texts()?, Frames::open(self)?);
-        let mut writer = Writer::new(&encoder, out, (!requests.is_in_order).then_some(requests.len))?;
-        let mut marks = marks
-            .map(|out| Marks::new(out, [requests.len, encoder.columns.len()], requests.is_in_order))
-            .transpose()?;
-
-        let work = |(packed, rows): (Vec<u8>, Range<u64>)| {
-            let choice = requests.choice(&rows);
-            let block = StoredBlock::open(
-                self,
-                &files,
-                texts.as_ref(),
-                &packed,
-                rows.clone(),
-                choice.picks.as_deref(),
-            )?;
-            let (edits, counts) =
-                editor.map(|editor| editor.edits(&block, &choice.places)).transpose()?.unwrap_or_default();
-            let last = choice.places.iter().position(|place| place + 1 == requests.len);
-            let encoded =
-                encoder.encode_block(&block, &edits, last).at(&self.path.join(residual::FILE_NAME))?;
-            let encoded = if requests.is_in_order { encoder.package(encoded)? } else { encoded };
-            Ok::<_, Error>((encoded, choice.places, edits, counts, rows.end))
-        };
-        let mut total = Decoded { rows: requests.len as u64, ..Decoded::default() };
-        let sink = |(encoded, places, edits, counts, done): (Encoded, Places, Vec<_>, Decoded, u64)| {
-            total += counts;
-            marks.iter_mut().try_for_each(|marks| marks.add(&edits, &places))?;
-            options.progress.report("writing", done, Some(self.manifest.rows))?;
-            writer.write(encoded, &places)
-        };
-        pipeline(backend, || frames.next(&requests), work, sink)?;
-        writer.finish()?;
-        marks.map_or(Ok(()), Marks::finish)?;
-        Ok(total)
-    }
-}
-
-/// The blocks of a residual, in order.
-pub(crate) struct Frames<'a> {
-    folder: &'a Folder,
-    reader: container::Reader<File>,
-    rows: u64,
-    blocks: u64,
-}
-
-impl<'a> Frames<'a> {
-    pub fn open(folder: &'a Folder) -> Result<Self> {
-        let (_, reader) = folder::open_residual(&folder.path.join(residual::FILE_NAME))?;
-        Ok(Self { folder, reader, rows: 0, blocks: 0 })
-    }
-
-    /// The next block that has some of the `requests`, and its rows.
-    fn next(&mut self, requests: &Requests) -> Result<Option<(Vec<u8>, Range<u64>)>> {
-        let mut skip = || {
-            let is_needless = |tail| {
-                let end = self.rows + u64::from(u32::from_le_bytes(tail));
-                let is_needless = requests.within(&(self.rows..end)).is_some_and(|run| run.is_empty());
-                (self.rows, self.blocks) =
-                    if is_needless { (end, self.blocks + 1) } else { (self.rows, self.blocks) };
-                is_needless
-            };
-            self.reader.skip_if(is_needless).at(&self.folder.path.join(residual::FILE_NAME))
-        };
-        while requests.sorted.is_some() && skip()? {}
-        self.read()
-    }
-
-    pub fn read(&mut self) -> Result<Option<(Vec<u8>, Range<u64>)>> {
-        let manifest = &self.folder.manifest;
-        let mut read = || {
-            let Some(frame) = self.reader.read()? else {
-                let is_whole = (self.blocks, self.rows) == (manifest.blocks, manifest.rows);
-                return if is_whole { Ok(None) } else { Err(damaged("it ends too early")) };
-            };
-            let (packed, len) = Block::open(frame)?;
-            let rows = self.rows..self.rows + len as u64;
-            (self.blocks, self.rows) = (self.blocks + 1, rows.end);
-            if self.blocks > manifest.blocks || self.rows > manifest.rows {
-                return Err(damaged("it goes on past its end"));
-            }
-            Ok(Some((packed, rows)))
-        };
-        read().at(&self.folder.path.join(residual::FILE_NAME))
-    }
-}
-
-/// The `.npy` file that says which cells were decoded.
-struct Marks<'a> {
-    file: npy::Writer<&'a mut (dyn Write + Send)>,
-    width: usize,
-    /// All of them, if the rows do not come in order.
-    waiting: Option<Vec<bool>>,
-}
-
-impl<'a> Marks<'a> {
-    fn new(out: &'a mut (dyn Write + Send), shape: [usize; 2], is_in_order: bool) -> Result<Self> {
-        let waiting = (!is_in_order).then(|| vec![false; shape[0] * shape[1]]);
-        Ok(Self { file: npy::Writer::new(out, DType::Bool, &shape)?, width: shape[1], waiting })
-    }
-
-    fn add(&mut self, edits: &[crate::decode::Edit], places: &Places) -> Result<()> {
-        let (width, places) = (self.width, Vec::from_iter(places.iter()));
-        let cells = edits.iter().flat_map(|edit| edit.rows.marked().map(|row| (row, edit.column)));
-        if let Some(all) = &mut self.waiting {
-            cells.for_each(|(row, column)| all[places[row] * width + column] = true);
-            return Ok(());
-        }
-        let mut block = vec![false; places.len() * width];
-        cells.for_each(|(row, column)| block[row * width + column] = true);
-        Ok(self.file.write(&NDArray::from_vec(block))?)
-    }
-
-    fn finish(mut self) -> Result<()> {
-        self.file.write(&NDArray::from_vec(self.waiting.unwrap_or_default()))?;
-        Ok(self.file.finish().map(drop)?)
+        write_records(Folders::only(self), options, None, Destination::Bytes(&mut out), None, backend)
+            .map(drop)
     }
 }

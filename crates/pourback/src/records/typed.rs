@@ -1,20 +1,22 @@
 //! Output as Parquet or Arrow.
 
-use pourback_core::{DType, NDArray, Serial, simd};
-use pourback_io::arrow::table::{Batch, Planned, Schema};
+use pourback_core::{DType, NDArray, Serial};
+use pourback_io::arrow::table::{Batch, Dictionaries, Planned, Schema};
 use pourback_io::{Extras, Series};
 
 use super::{Encoder, OutColumn, Piece};
+use crate::mapping::Typed;
 use crate::{Error, Result};
 
 pub(super) struct Plan {
     pub schema: Schema,
+    dictionaries: Dictionaries,
     dtypes: Vec<DType>,
 }
 
 impl Encoder<'_> {
     pub(super) fn plan(&self) -> Result<Plan> {
-        let source = self.typed.map(|typed| Schema::from_text(&typed.schema)).transpose()?;
+        let source = self.typed.map(Typed::schema).transpose()?;
         let dtype = |out: &OutColumn<'_>| {
             self.typed
                 .zip(out.source)
@@ -30,6 +32,7 @@ impl Encoder<'_> {
             })
             .collect();
         Ok(Plan {
+            dictionaries: Dictionaries::from_texts(self.dictionaries, planned.len())?,
             schema: Schema::of(source.as_ref(), &planned)?,
             dtypes: planned.iter().map(|column| column.dtype).collect(),
         })
@@ -39,13 +42,7 @@ impl Encoder<'_> {
         let series = |(index, piece): (usize, Piece<'_>)| {
             let (out, dtype) = (&self.columns[index], plan.dtypes[index]);
             let read = |cells: &NDArray| {
-                let (mut values, nulls) = out.column.values_of(cells, dtype, self.na)?;
-                if let Some(day) = plan.schema.ticks_of_day(index) {
-                    let ticks = simd::map(&values.cast(DType::I64)?.values()?, move |ticks: i64| {
-                        ticks.clamp(0, day - 1)
-                    });
-                    values = NDArray::from_vec(ticks).cast(dtype)?;
-                }
+                let (values, nulls) = out.column.values_of(cells, dtype, self.na)?;
                 Ok::<_, Error>(Series {
                     values,
                     extras: Extras { nulls: Some(NDArray::from_vec(nulls)), ..Extras::default() },
@@ -67,6 +64,6 @@ impl Encoder<'_> {
             }
         };
         let columns = pieces.into_iter().enumerate().map(series);
-        Ok(Batch::new(&plan.schema, columns.collect::<Result<Vec<_>>>()?, rows)?)
+        Ok(Batch::new(&plan.schema, &plan.dictionaries, columns.collect::<Result<Vec<_>>>()?, rows)?)
     }
 }

@@ -6,10 +6,33 @@ use std::io::Write;
 use pourback_io::arrow::table;
 
 use super::reorder::Spool;
-use super::{Encoded, Encoder, Places};
+use super::{Encoded, Encoder, Places, TableFormat};
 use crate::{ErrorKind, Result};
 
 type Out<'a> = &'a mut (dyn Write + Send);
+
+/// Where records go.
+#[non_exhaustive]
+pub enum Destination<'a> {
+    /// The bytes of a file.
+    Bytes(&'a mut (dyn Write + Send)),
+    /// A table in memory, which is replaced. It gets the types that an Arrow file would.
+    #[cfg(feature = "arrow")]
+    Table(&'a mut table::Table),
+    /// Nowhere. They are only checked.
+    Nowhere,
+}
+
+impl Destination<'_> {
+    /// The format to encode for, given the one that was asked for.
+    pub(crate) fn format(&self, wanted: Option<TableFormat>) -> Option<TableFormat> {
+        match self {
+            #[cfg(feature = "arrow")]
+            Self::Table(_) => Some(TableFormat::Arrow),
+            _ => wanted,
+        }
+    }
+}
 
 pub(crate) enum Writer<'a> {
     Text {
@@ -20,28 +43,49 @@ pub(crate) enum Writer<'a> {
     /// Rows that come out of order wait in memory, with the batch and the row for each place.
     #[cfg(feature = "arrow")]
     Typed {
-        file: table::Writer<Out<'a>>,
+        out: TypedOut<'a>,
         waiting: Vec<table::Batch>,
         order: Vec<(usize, usize)>,
     },
+    Nowhere,
+}
+
+#[cfg(feature = "arrow")]
+pub(crate) enum TypedOut<'a> {
+    File(table::Writer<Out<'a>>),
+    /// All its rows wait.
+    Memory(&'a mut table::Table, &'a table::Schema),
 }
 
 impl<'a> Writer<'a> {
     /// Writes the header. `scattered` is the number of rows, if they will not come in order.
-    pub fn new(encoder: &'a Encoder<'a>, out: Out<'a>, scattered: Option<usize>) -> Result<Self> {
+    pub fn new<'o: 'a>(
+        encoder: &'a Encoder<'a>,
+        out: Destination<'o>,
+        scattered: Option<usize>,
+    ) -> Result<Self> {
+        #[cfg(feature = "arrow")]
+        let typed =
+            |out| Ok(Self::Typed { out, waiting: Vec::new(), order: vec![(0, 0); scattered.unwrap_or(0)] });
+        let out: Out<'a> = match out {
+            Destination::Bytes(out) => out,
+            #[cfg(feature = "arrow")]
+            Destination::Table(table) => {
+                return typed(TypedOut::Memory(
+                    table,
+                    &encoder.schema.as_ref().ok_or(ErrorKind::NoArrow)?.schema,
+                ));
+            }
+            Destination::Nowhere => return Ok(Self::Nowhere),
+        };
         #[cfg(feature = "arrow")]
         if let Some(plan) = &encoder.schema {
-            let start = if encoder.format == super::TableFormat::Parquet {
+            let start = if encoder.format == TableFormat::Parquet {
                 table::Writer::parquet
             } else {
                 table::Writer::ipc
             };
-            let file = start(out, &plan.schema).map_err(while_writing)?;
-            return Ok(Self::Typed {
-                file,
-                waiting: Vec::new(),
-                order: vec![(0, 0); scattered.unwrap_or(0)],
-            });
+            return typed(TypedOut::File(start(out, &plan.schema).map_err(while_writing)?));
         }
         out.write_all(&encoder.bytes(encoder.head()?)?).map_err(ErrorKind::Write)?;
         Ok(Self::Text { encoder, out, spool: scattered.map(Spool::new) })
@@ -56,15 +100,20 @@ impl<'a> Writer<'a> {
                 spool.add(&written, places.iter())
             }
             #[cfg(feature = "arrow")]
-            (Self::Typed { file, order, .. }, Encoded::Batch(batch)) if order.is_empty() => {
+            (Self::Typed { out: TypedOut::File(file), order, .. }, Encoded::Batch(batch))
+                if order.is_empty() =>
+            {
                 file.write(&batch).map_err(while_writing)
             }
             #[cfg(feature = "arrow")]
             (Self::Typed { waiting, order, .. }, Encoded::Batch(batch)) => {
-                places.iter().enumerate().for_each(|(row, place)| order[place] = (waiting.len(), row));
+                if !order.is_empty() {
+                    places.iter().enumerate().for_each(|(row, place)| order[place] = (waiting.len(), row));
+                }
                 waiting.push(batch);
                 Ok(())
             }
+            (Self::Nowhere, _) => Ok(()),
             _ => unreachable!("blocks come from the same encoder, and are packaged if they come in order"),
         }
     }
@@ -77,7 +126,13 @@ impl<'a> Writer<'a> {
                 out
             }
             #[cfg(feature = "arrow")]
-            Self::Typed { mut file, waiting, order } => {
+            Self::Typed { out: TypedOut::Memory(table, schema), waiting, order } => {
+                *table = table::Table::from_batches(schema, &waiting, (!order.is_empty()).then_some(&order))?;
+                return Ok(());
+            }
+            Self::Nowhere => return Ok(()),
+            #[cfg(feature = "arrow")]
+            Self::Typed { out: TypedOut::File(mut file), waiting, order } => {
                 file.write_picked(&waiting, &order).and_then(|()| file.finish()).map_err(while_writing)?
             }
         };

@@ -1,3 +1,5 @@
+use std::assert_matches;
+
 use pourback::{DType, DecodeOptions, Decoded, ErrorKind, Fit, PourOptions, Result, Serial};
 use pourback_core::NDArray;
 
@@ -20,7 +22,7 @@ fn a_folders_own_tensors_give_its_ordinary_cells() {
     let poured = Poured::new(text);
     std::fs::remove_file(poured.folder().join("residual.bin")).unwrap();
     let [numbers, missing, categories] =
-        ["numbers.npy", "missing.npy", "categories.npy"].map(|name| Some(poured.folder().join(name)));
+        ["numbers.npy", "missing.npy", "categories.npy"].map(|name| Some(poured.folder().join(name).into()));
     let (decoded, counts) =
         decode(&poured, &DecodeOptions { numbers, missing, categories, ..DecodeOptions::default() }).unwrap();
     assert_eq!((&*decoded, counts.marked_missing, counts.out_of_range), (text, 4, 0));
@@ -108,8 +110,10 @@ fn ids_may_be_floats_and_may_name_nothing() {
 fn bf16_is_read_from_its_bits() {
     let poured =
         Poured::with("n\n3\n5\n8\n", &PourOptions { dtype: DType::BF16, ..PourOptions::default() }).unwrap();
-    let options =
-        DecodeOptions { numbers: Some(poured.folder().join("numbers.npy")), ..DecodeOptions::default() };
+    let options = DecodeOptions {
+        numbers: Some(poured.folder().join("numbers.npy").into()),
+        ..DecodeOptions::default()
+    };
     assert_eq!(
         (poured.tensor("numbers.npy").dtype(), &*decode(&poured, &options).unwrap().0),
         (DType::U16, "n\n3\n5\n8\n")
@@ -120,12 +124,12 @@ fn bf16_is_read_from_its_bits() {
 fn tensors_of_the_wrong_shape_are_refused() {
     let poured = Poured::new(hard_table("orders-train"));
     let other_rows = DecodeOptions {
-        categories: Some(poured.folder().join("categories.npy")),
+        categories: Some(poured.folder().join("categories.npy").into()),
         ..numbers(&poured, &[0.0; 4], 4)
     };
-    assert!(matches!(decode(&poured, &other_rows).unwrap_err().kind(), ErrorKind::WrongTensor { .. }));
-    assert!(matches!(
+    assert_matches!(decode(&poured, &other_rows).unwrap_err().kind(), ErrorKind::WrongTensor { .. });
+    assert_matches!(
         decode(&poured, &numbers(&poured, &[0.0; 3], 3)).unwrap_err().kind(),
         ErrorKind::WrongTensor { .. }
-    ));
+    );
 }

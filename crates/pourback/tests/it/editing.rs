@@ -35,7 +35,7 @@ fn a_folders_own_tensors_change_nothing_under_any_option() -> Result<()> {
         |o| o.dtype = pourback::DType::BF16,
     ];
     for poured in changes.map(poured) {
-        let own = |name| Some(poured.folder().join(name)).filter(|path| path.exists());
+        let own = |name| Some(poured.folder().join(name)).filter(|path| path.exists()).map(Into::into);
         for missing in [own("missing.npy"), None] {
             let (numbers, categories, target) =
                 (own("numbers.npy"), own("categories.npy"), own("target.npy"));

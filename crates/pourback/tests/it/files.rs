@@ -1,5 +1,7 @@
 //! Files as people save them.
 
+use std::assert_matches;
+
 use pourback::{DType, ErrorKind, Header, Kind, PourOptions, Scale};
 
 use crate::Poured;
@@ -159,7 +161,7 @@ fn the_header_may_be_chosen() {
             .rows),
         [6, 5, 4]
     );
-    assert!(matches!(rows(Header::Line(9)).unwrap_err().kind(), ErrorKind::Usage(_)));
+    assert_matches!(rows(Header::Line(9)).unwrap_err().kind(), ErrorKind::Usage(_));
 }
 
 #[test]

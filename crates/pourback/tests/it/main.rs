@@ -8,6 +8,7 @@ mod graphs;
 mod hard_tables;
 mod options;
 mod output;
+mod parts;
 mod round_trip;
 mod serving;
 mod stored;
@@ -15,8 +16,11 @@ mod text;
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use pourback::{ColumnRef, DType, Folder, Kind, PourOptions, PumpOptions, Result, Rows, Serial, Summary};
+use pourback::{
+    ArraySource, ColumnRef, DType, Fit, Folder, Kind, PourOptions, PumpOptions, Result, Rows, Serial, Summary,
+};
 use pourback_core::NDArray;
 use pourback_io::npy;
 use tempfile::TempDir;
@@ -56,6 +60,10 @@ impl Poured {
         self.scratch.path().join("out")
     }
 
+    fn fit(&self) -> Arc<Fit> {
+        Fit::open(&self.folder()).unwrap().into()
+    }
+
     fn kinds(&self) -> Vec<Kind> {
         self.summary.report.columns.iter().map(|column| column.kind).collect()
     }
@@ -88,13 +96,13 @@ impl Poured {
     }
 
     /// Writes an array beside the folder.
-    fn save(&self, name: &str, array: &NDArray) -> PathBuf {
+    fn save(&self, name: &str, array: &NDArray) -> ArraySource {
         let path = self.scratch.path().join(name);
         npy::Writer::new(File::create(&path).unwrap(), array.dtype(), array.shape())
             .unwrap()
             .write(array)
             .unwrap();
-        path
+        path.into()
     }
 }
 

@@ -1,5 +1,6 @@
 //! Output appears whole or not at all, and nothing else is lost.
 
+use std::assert_matches;
 use std::fs;
 use std::io::Write;
 use std::path::Path;
@@ -23,7 +24,7 @@ fn names(folder: &Path) -> Vec<String> {
 #[test]
 fn only_a_pour_that_is_forced_and_succeeds_replaces_a_folder() {
     let poured = Poured::new("a,b\nx,2\n");
-    assert!(matches!(pour_over(&poured, "c\n3\n", "out", false).unwrap_err().kind(), ErrorKind::Exists));
+    assert_matches!(pour_over(&poured, "c\n3\n", "out", false).unwrap_err().kind(), ErrorKind::Exists);
     assert!(pour_over(&poured, "c,d\n3,4\n5,6,7\n", "out", true).is_err());
     assert_eq!(pump(&poured.folder()).unwrap(), b"a,b\nx,2\n");
 
@@ -70,11 +71,11 @@ fn a_file_is_written_whole_or_not_at_all() {
     };
     assert!(write("half", false, &[], false).is_err() && names(scratch.path()).is_empty());
     write("old", false, &[], true).unwrap();
-    assert!(matches!(write("new", false, &[], true).unwrap_err().kind(), ErrorKind::Exists));
-    assert!(matches!(
+    assert_matches!(write("new", false, &[], true).unwrap_err().kind(), ErrorKind::Exists);
+    assert_matches!(
         write("new", true, std::slice::from_ref(&path), true).unwrap_err().kind(),
         ErrorKind::IsInput
-    ));
+    );
     assert!(write("half", true, &[], false).is_err());
     assert_eq!(fs::read(&path).unwrap(), b"old");
     write("new", true, &[], true).unwrap();

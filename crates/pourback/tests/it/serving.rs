@@ -1,5 +1,6 @@
 //! One fit for several files.
 
+use std::assert_matches;
 use std::fs;
 
 use pourback::{ErrorKind, Fit, Folder, Kind, PourOptions, Result, Serial, Tensor};
@@ -11,7 +12,7 @@ impl Poured {
     pub fn serve(&self, text: impl AsRef<[u8]>) -> Result<Self> {
         Self::with(
             text,
-            &PourOptions { fit: Some(self.folder()), block_bytes: Some(64), ..PourOptions::default() },
+            &PourOptions { fit: Some(self.fit()), block_bytes: Some(64), ..PourOptions::default() },
         )
     }
 
@@ -78,10 +79,8 @@ fn a_cell_that_does_not_fit_is_missing_or_with_strict_an_error() -> Result<()> {
     let served = train.serve(text)?;
     assert_eq!(format!("{:?}", [served.values(0), served.values(1)]), "[[-1.0, NaN, NaN], [1.0, NaN, 0.0]]");
     assert!(served.summary.warnings[0].contains("1 cell counts as missing, such as \"many\""));
-    let strict = Poured::with(
-        text,
-        &PourOptions { fit: Some(train.folder()), strict: true, ..PourOptions::default() },
-    );
+    let strict =
+        Poured::with(text, &PourOptions { fit: Some(train.fit()), strict: true, ..PourOptions::default() });
     assert!(strict.unwrap_err().to_string().contains("line 5, column \"flag\": \"2\" is not a boolean"));
     Ok(())
 }
@@ -96,7 +95,7 @@ fn lacking_and_repeated_columns_are_named() {
     assert!(
         matches!(refusal("kg,day,via,paid,kg\n1,,web,no,2\n").kind(), ErrorKind::RepeatedColumn(name) if name == "kg")
     );
-    assert!(matches!(refusal("1,2\n3,4\n").kind(), ErrorKind::UnnamedColumns { found: 2, expected: 4 }));
+    assert_matches!(refusal("1,2\n3,4\n").kind(), ErrorKind::UnnamedColumns { found: 2, expected: 4 });
 }
 
 #[test]
@@ -160,7 +159,7 @@ fn files_with_different_marks_are_not_fitted_together() -> Result<()> {
     fs::write(&paths[0], "n,m\n1.5,1\n2.5,2\n")?;
     fs::write(&paths[1], "n;m\n3,5;1\n4,5;2\n")?;
     let error = Fit::learn(&paths, &PourOptions::default(), scratch.path(), &Serial).unwrap_err();
-    assert!(matches!(error.kind(), ErrorKind::UnlikeFiles { column, .. } if column == "n"), "{error}");
+    assert_matches!(error.kind(), ErrorKind::UnlikeFiles { column, .. } if column == "n", "{error}");
     Ok(())
 }
 
@@ -168,8 +167,10 @@ fn files_with_different_marks_are_not_fitted_together() -> Result<()> {
 fn a_prediction_takes_the_decimal_mark_of_its_rows() -> Result<()> {
     let train = with_target("x,y\n1.5,10.25\n2.5,20.75\n", "y");
     let served = train.serve("x;z\n1,5;a\n2,5;b\n")?;
-    let options =
-        pourback::DecodeOptions { target: Some(train.folder().join("target.npy")), ..Default::default() };
+    let options = pourback::DecodeOptions {
+        target: Some(train.folder().join("target.npy").into()),
+        ..Default::default()
+    };
     assert_eq!(
         crate::editing::decode(&served, &options, pourback::Rows::All)?.0,
         "x;z;y\n1,5;a;10,25\n2,5;b;20,75\n"

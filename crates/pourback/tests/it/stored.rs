@@ -30,3 +30,18 @@ fn folders_of_tokens_of_format_1_come_back() -> pourback::Result<()> {
     assert!(pump(&stored.join("prose"))? == std::fs::read(stored.join("prose.csv"))?);
     Ok(())
 }
+
+#[test]
+fn shards_of_format_1_come_back() -> pourback::Result<()> {
+    let (shards, mut bytes) = (pourback::PouredTable::open(&fixture("stored/v1/shards"))?, Vec::new());
+    shards.pump(&Default::default(), pourback::Destination::Bytes(&mut bytes), &pourback::Serial)?;
+    assert_eq!(bytes, b"town,metres\nOslo,23.0\nTurin,239.5\nOslo,NA\n");
+    Ok(())
+}
+
+#[cfg(feature = "arrow")]
+#[test]
+fn a_frame_of_format_1_comes_back() -> pourback::Result<()> {
+    let (folder, original) = (fixture("stored/v1/frame"), fixture("stored/v1/frame.arrow"));
+    pourback::Folder::open(&folder)?.verify(Some(&original), &Default::default(), &pourback::Serial)
+}

@@ -193,7 +193,7 @@ fn the_prose_of_a_table_is_tokenized_and_not_carried() -> Result<()> {
     Folder::open(&table.folder())?.pump_with(&listed(&[1, 0]), &mut rows, &Serial)?;
     assert_eq!(rows, b"km,note\n1.5,NA\n0.5,\"Ada sailed, \"\"then\"\"\n coffees\"\n");
 
-    let serving = PourOptions { fit: Some(table.folder()), ..with_tokenizer() };
+    let serving = PourOptions { fit: Some(table.fit()), ..with_tokenizer() };
     assert_eq!(
         *Poured::with("note,km\nOslo,1\n", &serving)?.tensor("text_1_ids.npy").values::<i32>()?,
         [2, 28, 3]
