@@ -26,7 +26,7 @@ fn exception(error: &pourback::Error) -> PyErr {
         | ErrorKind::Format(pourback_io::Error::Io(cause) | pourback_io::Error::Open { cause, .. }) => {
             of_system(cause.kind())
         }
-        ErrorKind::Exists | ErrorKind::NotOurs(_) | ErrorKind::IsInput => {
+        ErrorKind::Exists | ErrorKind::NotOurs(_) | ErrorKind::IsInput | ErrorKind::OtherFit => {
             of_system(io::ErrorKind::AlreadyExists)
         }
         ErrorKind::NoSuchRow { .. } => PyIndexError::new_err(error.to_string()),

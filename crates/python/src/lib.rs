@@ -5,6 +5,7 @@ mod error;
 mod files;
 mod graphs;
 mod job;
+mod tables;
 mod text;
 
 use std::ffi::OsString;
@@ -29,6 +30,8 @@ mod _pourback {
     use super::graphs::{Graph, GraphBuilder, Poured, Residual, TankInfo, Tube, tanks};
     #[pymodule_export]
     use super::main;
+    #[pymodule_export]
+    use super::tables::{Fit, FitState, Frame, PouredTable, Shards, TextFolder, Transformer, pour};
     #[pymodule_export]
     use super::text::{Encoded, Tokenizer, Windows};
 }

@@ -9,11 +9,12 @@ from pathlib import Path
 
 import ml_dtypes
 import numpy as np
-import pourback
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 import safetensors.numpy
+
+import pourback
 from pourback import Arrays, Ragged
 
 NUMBERS = ["?", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8"]

@@ -8,8 +8,9 @@ import sys
 from pathlib import Path
 
 import numpy as np
-import pourback
 import pytest
+
+import pourback
 from pourback import Graph, GraphBuilder
 
 BATCH = np.array([[0.1, -0.0, 4.0], [np.nan, 1e30, 2.0]], "f4")

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import tokenizers
+
 from pourback import Ragged, Tokenizer
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
