@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use crate::python::{self, python};
-use crate::{cargo, target_dir};
+use crate::{cargo, root, target_dir};
 
 const LIBRARIES: [&str; 5] = ["pourback-core", "pourback-text", "pourback-io", "pourback-ops", "pourback"];
 
@@ -27,11 +27,19 @@ pub fn run() -> Result<()> {
     }
 
     for check in ["ruff format --no-cache --check", "ruff check --no-cache"] {
-        crate::run(&mut python(&format!("-m {check} --config pyproject.toml . ../examples"))?)?;
+        crate::run(&mut python(&format!("-m {check} ."))?)?;
     }
     crate::run(python("-m mypy --cache-dir")?.arg(target_dir()?.join("mypy")))?;
+    python::install_wheel("dev")?;
+    // It leaves a cache where it runs.
     crate::run(
-        python("-m pytest --quiet -p no:cacheprovider")?
-            .env("POURBACK", target_dir()?.join("debug/pourback")),
-    )
+        python("-m mypy.stubtest pourback._pourback --mypy-config-file")?
+            .arg(root().join("pyproject.toml"))
+            .current_dir(target_dir()?),
+    )?;
+    for tests in ["checks", "crates/python/tests"] {
+        let mut pytest = python(&format!("-m pytest --quiet -p no:cacheprovider {tests}"))?;
+        crate::run(pytest.env("POURBACK", target_dir()?.join("debug/pourback")))?;
+    }
+    Ok(())
 }

@@ -6,6 +6,7 @@ mod python;
 mod reference;
 mod vectors;
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -14,9 +15,9 @@ use clap::Parser;
 
 #[derive(Debug, Parser)]
 enum Task {
-    /// Formatting, lints, documentation, each library on its own, the tests, and the checks against other projects
+    /// Formatting, lints, documentation, each library on its own, the tests, the wheel, and the checks against other projects
     Ci,
-    /// Time tables beside Polars, arrays and tanks beside NumPy, and formats beside a plain copy
+    /// Time tables beside Polars, arrays and tanks beside NumPy, formats beside a plain copy, and the Python package
     Bench(bench::Bench),
     /// Run every file of test vectors in a folder, forward and back
     Vectors {
@@ -47,8 +48,15 @@ fn target_dir() -> Result<PathBuf> {
 
 /// Cargo with the given arguments, which hold no spaces of their own.
 fn cargo(arguments: &str) -> Command {
-    let mut command = Command::new(env!("CARGO"));
-    command.args(arguments.split(' ')).current_dir(root());
+    let mut command = in_root(env!("CARGO"));
+    command.args(arguments.split(' '));
+    command
+}
+
+/// A program that starts in the root of the workspace, and may run Cargo.
+fn in_root(program: impl AsRef<OsStr>) -> Command {
+    let mut command = Command::new(program);
+    command.current_dir(root());
     // `cargo run` sets these for xtask. Some build scripts watch them, and would have everything built again.
     let is_own = |name: &str| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_");
     for (name, _) in std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_own)) {

@@ -1,4 +1,4 @@
-//! The Python environment of `checks/`, with the other projects that pourback is held to.
+//! The Python environment, with the wheel and the other projects that pourback is held to.
 
 use std::fs;
 use std::path::PathBuf;
@@ -6,7 +6,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result};
 
-use crate::{root, run, target_dir};
+use crate::{in_root, root, run, target_dir};
 
 /// The interpreter. Its packages are installed when `checks/requirements.txt` has changed.
 pub fn interpreter() -> Result<PathBuf> {
@@ -24,9 +24,17 @@ pub fn interpreter() -> Result<PathBuf> {
     Ok(python)
 }
 
-/// Python in `checks/`, with the given arguments, which hold no spaces of their own.
+/// Python in the root of the workspace, with the given arguments, which hold no spaces of their own.
 pub fn python(arguments: &str) -> Result<Command> {
-    let mut command = Command::new(interpreter()?);
-    command.arg("-B").args(arguments.split(' ')).current_dir(root().join("checks"));
+    let mut command = in_root(interpreter()?);
+    command.arg("-B").args(arguments.split(' '));
     Ok(command)
+}
+
+/// Builds the wheel with a profile of Cargo's, and installs it.
+pub fn install_wheel(profile: &str) -> Result<()> {
+    let wheels = tempfile::tempdir()?;
+    run(python(&format!("-m maturin build --profile {profile} --out"))?.arg(wheels.path()))?;
+    let install = "-m pip install --quiet --force-reinstall --no-deps --no-index pourback --find-links";
+    run(python(install)?.arg(wheels.path()))
 }

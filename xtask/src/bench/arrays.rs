@@ -22,7 +22,7 @@ impl Bench {
             keep_best(&mut ours, times);
             let times: Vec<_> = self.library("pourback-core --bench arrays-mimalloc -- headline")?;
             keep_best(&mut with_mimalloc, times);
-            let mut times: Times = serde_json::from_str(&output(&mut python("numpy_times.py")?)?)?;
+            let mut times: Times = serde_json::from_str(&output(&mut python("checks/numpy_times.py")?)?)?;
             if let Some(home) = peer_home {
                 times.extend(serde_json::from_str::<Times>(&output(self.peer(home).arg("arrays"))?)?);
             }

@@ -4,6 +4,7 @@ mod arrays;
 mod formats;
 mod generated;
 mod modelling;
+mod python;
 mod tables;
 mod tanks;
 mod text;
@@ -20,7 +21,7 @@ use wait4::Wait4;
 
 use crate::{cargo, output, root, target_dir};
 
-const GROUPS: [&str; 6] = ["tables", "modelling", "text", "arrays", "tanks", "formats"];
+const GROUPS: [&str; 7] = ["tables", "modelling", "text", "arrays", "tanks", "formats", "python"];
 
 /// Seconds, by the name of the job.
 type Times = HashMap<String, f64>;
@@ -33,7 +34,7 @@ fn keep_best(best: &mut Times, times: impl IntoIterator<Item = (String, f64)>) {
 
 #[derive(Debug, clap::Args)]
 pub struct Bench {
-    /// Only these: tables, modelling, text, arrays, tanks, formats, single tables by name, or paths to CSV or text files
+    /// Only these: tables, modelling, text, arrays, tanks, formats, python, single tables by name, or paths to CSV or text files
     what: Vec<String>,
     /// The folder with `setup`, which installs the peers and the data, and `peers.py`, which times them
     #[arg(long, default_value = "../shared/peers")]
@@ -55,7 +56,9 @@ struct Measured {
 
 impl Bench {
     pub fn run(&self) -> Result<()> {
-        if self.what.is_empty() || self.what.iter().any(|name| name != "arrays" && name != "tanks") {
+        if self.what.is_empty()
+            || self.what.iter().any(|name| !["arrays", "tanks", "python"].contains(&&**name))
+        {
             crate::run(&mut cargo("build --release --locked --package pourback-cli"))?;
         }
         let setup = root().join(&self.peers).join("setup");
@@ -69,7 +72,8 @@ impl Bench {
         let wants = |group: &str| self.what.is_empty() || self.what.iter().any(|name| name == group);
         let named: Vec<_> =
             self.what.iter().filter(|name| !GROUPS.contains(&name.as_str())).cloned().collect();
-        if wants("tables") || (!named.is_empty() && !wants("modelling") && !wants("text")) {
+        if wants("tables") || (!named.is_empty() && !wants("modelling") && !wants("text") && !wants("python"))
+        {
             self.tables(named.clone(), home.as_deref())?;
         }
         if let Some(home) = home.as_deref().filter(|_| wants("text")) {
@@ -80,7 +84,8 @@ impl Bench {
                 "\n| Table | Job | Seconds | Beside | Seconds | Ratio |\n| --- | --- | ---: | --- | ---: | ---: |"
             );
             let usual = if home.is_some() { &["flights10", "sensors"][..] } else { &["scientific"] };
-            for name in if named.is_empty() { usual.iter().map(|&name| name.into()).collect() } else { named }
+            for name in
+                if named.is_empty() { usual.iter().map(|&name| name.into()).collect() } else { named.clone() }
             {
                 self.modelling(
                     &name,
@@ -94,6 +99,9 @@ impl Bench {
         }
         if wants("tanks") {
             self.tanks(home.as_deref())?;
+        }
+        if wants("python") {
+            self.python(&named, home.as_deref())?;
         }
         if wants("formats") { self.formats() } else { Ok(()) }
     }

@@ -29,7 +29,7 @@ impl Bench {
             }
             keep_best(
                 &mut theirs,
-                serde_json::from_str::<HashMap<_, _>>(&output(&mut python("numpy_tank_times.py")?)?)?,
+                serde_json::from_str::<HashMap<_, _>>(&output(&mut python("checks/numpy_tank_times.py")?)?)?,
             );
         }
 
