@@ -144,7 +144,13 @@ impl<T> Fresh<T> {
         let mut values = Vec::new();
         values.try_reserve_exact(len).map_err(|_| out_of_memory::<T>(len))?;
         advise_huge_pages(&mut values.spare_capacity_mut()[..len]);
-        Ok(Self { values, len, written: AtomicUsize::new(0) })
+        Ok(Self::within(values, len))
+    }
+
+    /// The same in an empty vector that has the room.
+    #[inline]
+    pub(crate) fn within(values: Vec<T>, len: usize) -> Self {
+        Self { values, len, written: AtomicUsize::new(0) }
     }
 
     /// All of its room. What was written before no longer counts.

@@ -9,6 +9,8 @@ pub use fearless_simd::Level;
 #[doc(hidden)]
 pub use fearless_simd::dispatch;
 
+use crate::memory::Fresh;
+
 /// The level at which kernels run. Setting `POURBACK_SIMD=baseline` turns detection off.
 #[inline]
 pub fn level() -> Level {
@@ -47,18 +49,28 @@ pub fn avx2_or_baseline<T>(kernel: impl FnOnce() -> T) -> T {
 
 /// Applies `f` to each value, in a vectorised loop.
 #[inline]
-pub fn map<A: Copy, B>(values: &[A], f: impl Fn(A) -> B) -> Vec<B> {
-    let mut results = Vec::with_capacity(values.len());
-    vectorized!(results.extend(values.iter().map(move |&value| f(value))));
-    results
+pub fn map<A: Copy, B: Copy>(values: &[A], f: impl Fn(A) -> B) -> Vec<B> {
+    collect(values.iter().map(
+        #[inline(always)]
+        move |&value| f(value),
+    ))
 }
 
 /// Applies `f` to each pair of values, in a vectorised loop.
 #[inline]
-pub fn zip<A: Copy, B: Copy, C>(a: &[A], b: &[B], f: impl Fn(A, B) -> C) -> Vec<C> {
-    let mut results = Vec::with_capacity(a.len().min(b.len()));
-    vectorized!(results.extend(a.iter().zip(b).map(move |(&a, &b)| f(a, b))));
-    results
+pub fn zip<A: Copy, B: Copy, C: Copy>(a: &[A], b: &[B], f: impl Fn(A, B) -> C) -> Vec<C> {
+    collect(a.iter().zip(b).map(
+        #[inline(always)]
+        move |(&a, &b)| f(a, b),
+    ))
+}
+
+/// The compiler leaves a long loop of `Vec::extend` out of line, and so without the wider vectors.
+#[inline(always)]
+fn collect<T: Copy>(values: impl ExactSizeIterator<Item = T>) -> Vec<T> {
+    let mut results = Fresh::within(Vec::with_capacity(values.len()), values.len());
+    vectorized!(results.slots().extend(values));
+    results.finish()
 }
 
 /// Folds the values in order, in a loop that is vectorised if `f` is associative.
