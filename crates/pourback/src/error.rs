@@ -109,6 +109,8 @@ pub enum ErrorKind {
     UnlikeShards,
     #[error("it is not a usable fit: {0}")]
     BadFit(String),
+    #[error("it is not a list of shards: {0}")]
+    BadManifest(String),
     #[error("it is not the {0} that residual.bin was poured with: one of them was changed or replaced")]
     Foreign(&'static str),
     #[error("it is not the graph that the residual was poured with: one of them was changed or replaced")]

@@ -79,7 +79,8 @@ fn names_in(path: &Path) -> Result<Vec<String>> {
 impl Manifest {
     /// Reads that of a folder, and the fit that it belongs to.
     pub fn open(folder: &Path) -> Result<(Self, Fit)> {
-        let (path, bad) = (folder.join(FILE_NAME), |_| residual::damaged("it is not a list of shards"));
+        let (path, bad) =
+            (folder.join(FILE_NAME), |error: serde_json::Error| ErrorKind::BadManifest(error.to_string()));
         let json: serde_json::Value =
             serde_json::from_slice(&fs::read(&path).at(&path)?).map_err(bad).at(&path)?;
         if let Some(newer) = json["version"].as_u64().filter(|&version| version > VERSION.into()) {

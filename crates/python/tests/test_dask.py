@@ -177,6 +177,8 @@ def test_rows_are_numbered_throughout(command):
     shutil.rmtree("out/shard-00002")
     shutil.copytree("out/shard-00001", "out/shard-00002")
     assert "shard-00002: it is not the shard that manifest.json lists" in command("verify", "out", status=1)
+    Path("out/manifest.json").write_text('{\n"version": 1,\n}')
+    assert "not a list of shards: trailing comma at line 3" in command("verify", "out", status=1)
 
 
 def test_files_of_any_format_and_order_of_columns_come_back():
