@@ -53,6 +53,13 @@ graph = builder.build()
 scaled = graph.pour(array)
 timed("`Graph.pour`", lambda _: graph.pour(array))
 timed("`Graph.pump`", lambda _: graph.pump(scaled))
+words, builder = (
+    np.array([f"word{row % 1000}" for row in range(ARRAY_SHAPE[0])], "T"),
+    pourback.GraphBuilder(),
+)
+builder.funnel("x", str).cat_to_index(categories=words[:1000]).tap("y")
+lookup = builder.build()
+timed("`Graph.pour` of strings", lambda _: lookup.pour(words))
 with tempfile.TemporaryDirectory() as scratch:
     timed("`write`", lambda run: pourback.write(f"{scratch}/{run}.npy", array))
     timed("`read`", lambda _: pourback.read(f"{scratch}/0.npy"))

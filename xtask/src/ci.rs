@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use crate::python::{self, python};
-use crate::{cargo, root, target_dir};
+use crate::{cargo, in_root, root, target_dir};
 
 const LIBRARIES: [&str; 5] = ["pourback-core", "pourback-text", "pourback-io", "pourback-ops", "pourback"];
 
@@ -22,8 +22,9 @@ pub fn run() -> Result<()> {
     // The tests that are ignored are those that need Python.
     let mut test = cargo("test --locked --workspace --all-features -- --include-ignored");
     crate::run(test.env("POURBACK_PYTHON", python::interpreter()?))?;
+    // The tests have built these. `cargo run` would build them again, with the features of fewer crates.
     for example in ["backend", "format", "tank", "tokenizer"] {
-        crate::run(&mut cargo(&format!("run --locked --all-features --example {example}")))?;
+        crate::run(&mut in_root(target_dir()?.join("debug/examples").join(example)))?;
     }
 
     for check in ["ruff format --no-cache --check", "ruff check --no-cache"] {

@@ -175,3 +175,16 @@ def test_a_signal_stops_a_batch(ours):
             ours.encode(texts, residual=False)
     finally:
         signal.signal(signal.SIGALRM, before)
+
+
+def test_a_model_is_found_in_the_cache_of_the_hub(tmp_path, monkeypatch):
+    model, commit = tmp_path / "hub/models--acme--tiny", "0" * 40
+    (model / "snapshots" / commit).mkdir(parents=True)
+    (model / "snapshots" / commit / "vocab.txt").write_text("[PAD]\n[UNK]\n[CLS]\n[SEP]\n[MASK]\nferry\n")
+    (model / "refs").mkdir()
+    (model / "refs/main").write_text(commit)
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "hub"))
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    assert Tokenizer("acme/tiny", lowercase=True).encode("Ferry").ids.tolist() == [2, 5, 3]
+    with pytest.raises(ValueError, match="acme/other.*the cache does not have it"):
+        Tokenizer("acme/other")
