@@ -5,6 +5,7 @@
 use std::collections::BTreeMap;
 use std::time::Instant;
 
+use pourback::ops::tanks::CatToIndex;
 use pourback::ops::{GraphBuilder, Type};
 use pourback::text::{Encoder, LoadOptions, Want};
 use pourback::{
@@ -81,7 +82,7 @@ fn tables(times: &mut Times, csv: &str) -> Result<()> {
         while !state.is_complete() {
             state = state.scan(table.clone(), &progress, &Auto)?;
         }
-        Ok(Transformer::new(state.finish()?.0.into())?.transform(&table, &progress, &Auto)?)
+        Ok(Transformer::new(state.finish(&Auto)?.0.into())?.transform(&table, &progress, &Auto)?)
     };
     times.of("`fit_transform`", fit_transform).map(drop)
 }
@@ -103,6 +104,16 @@ fn arrays(times: &mut Times) -> Result<()> {
     let graph = builder.build()?;
     let scaled = times.of("`Graph.pour`", |_| Ok(graph.pour(&array)?))?;
     times.of("`Graph.pump`", |_| Ok(graph.pump(scaled.taps.clone(), &scaled.residual)?))?;
+
+    let (words, builder) =
+        ((0..ARRAY_SHAPE[0]).map(|row| format!("word{}", row % 1000)), GraphBuilder::default());
+    let words = NDArray::from_strs(words)?;
+    builder
+        .funnel("x", Type::vector(DType::Str))
+        .then(CatToIndex::new(words.slice_axis(0, 0..1000)?))
+        .tap("y");
+    let lookup = builder.build()?;
+    times.of("`Graph.pour` of strings", |_| Ok(lookup.pour(&words)?))?;
 
     let (scratch, options, registry) = (tempfile::tempdir()?, ConvertOptions::default(), Registry::default());
     let (file, progress) = (|run: usize| scratch.path().join(format!("{run}.npy")), Progress::default());

@@ -153,7 +153,7 @@ def test_extreme_cells_are_those_of_a_pour(scale, odd):
 def test_a_fitted_model_holds_no_identifier():
     transformer = TableTransformer().fit(table(50))
     state = pourback._pourback.FitState(transformer._state.to_bytes())
-    assert state.finish()[0].json() == transformer.fit_._inner.json()
+    assert state.finish(None)[0].json() == transformer.fit_._inner.json()
     with pytest.raises(ValueError, match='column "id"'):
         transformer.partial_fit(table(500).assign(id="same"))
 

@@ -80,7 +80,7 @@ impl Column {
             return Ok(counts);
         }
         let is_choosy = self.kind == Kind::Boolean || !block.reading.is_like(self.reading());
-        let Some(cells) = block.cells_without_value(&lacking, is_choosy)? else { return Ok(counts) };
+        let Some(cells) = block.cells_without_value(&lacking, is_choosy, na)? else { return Ok(counts) };
         for (row, cell) in
             lacking.marked().zip(cells.strings()?.iter()).filter(|(_, cell)| !na.contains(cell.trim()))
         {
@@ -108,12 +108,22 @@ pub(super) fn saturated(values: &NDArray) -> Result<u64> {
 }
 
 impl Parsed {
-    /// The cells of the `rows` that lack a value in the tensor, unless all are surely nulls.
+    /// The cells of the `rows` that lack a value in the tensor, unless all are surely missing.
     ///
     /// Those are the ones that could not be read, and perhaps others if the graph `is_choosy`.
-    fn cells_without_value(&self, rows: &Mask, is_choosy: bool) -> Result<Option<NDArray>> {
+    fn cells_without_value(
+        &self,
+        rows: &Mask,
+        is_choosy: bool,
+        na: &MissingWords,
+    ) -> Result<Option<NDArray>> {
         Ok(Some(match (self.dtype, self.reading, &self.kept[..]) {
             _ if is_choosy || self.reading == Reading::Text => rows.select(&self.cells()?, &Serial)?,
+            (DType::Str, _, [_, blanks, ..])
+                if !blanks.is_empty() && blanks.strings()?.iter().all(|blank| na.contains(blank.trim())) =>
+            {
+                return Ok(None);
+            }
             (DType::Str, _, [_, blanks, codes, ..]) if !codes.is_empty() => blanks.take(codes, None)?,
             (DType::Str, _, [_, blank, ..]) if blank.len() == 1 => blank.broadcast_to(&[rows.count()])?,
             (dtype, _, []) if dtype != DType::Str => return Ok(None),

@@ -1,6 +1,6 @@
 //! From complete surveys to fitted columns.
 
-use pourback_core::{Backend, Mask, simd};
+use pourback_core::{Backend, Mask, simd, try_map};
 use pourback_ops::fit::{Column, Fitted, Form, Measure, Options, Purpose, Scale};
 
 use super::notes::Notes;
@@ -40,13 +40,25 @@ impl Fitter<'_> {
     }
 
     /// `scale` is that of the columns that were given none of their own.
-    pub fn fit(&self, measures: &Measures, scale: Scale, notes: &mut Notes) -> Result<Vec<Column>> {
-        let fit = |(column, (options, measure)): (usize, (&Options, &Option<Measure>))| {
-            let fitted = self.finish(column, options, measure.as_ref())?;
+    pub fn fit(
+        &self,
+        measures: &Measures,
+        scale: Scale,
+        notes: &mut Notes,
+        backend: &dyn Backend,
+    ) -> Result<Vec<Column>> {
+        let options = &self.surveyor.columns;
+        let finish = |column: usize| self.finish(column, &options[column], measures[column].as_ref());
+        let note = |(column, (fitted, options)): (usize, (Fitted, &Options))| {
             notes.add_fitted(column, &fitted, options.scale != scale && options.purpose != Purpose::Target);
-            Ok(fitted.column)
+            fitted.column
         };
-        self.surveyor.columns.iter().zip(measures).enumerate().map(fit).collect()
+        Ok(try_map(backend, 0..options.len(), finish)?
+            .into_iter()
+            .zip(options)
+            .enumerate()
+            .map(note)
+            .collect())
     }
 
     /// The targets as all rows would fit them, which is enough to tell the rows that have none.

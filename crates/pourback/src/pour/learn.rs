@@ -97,7 +97,7 @@ impl<'a> Learner<'a> {
         let fitter =
             Fitter { surveyor: &surveyor, names: &names, targets: &targets, splitter: splitter.as_ref() };
         let columns = (fitter.measures(&replay, backend))
-            .and_then(|(measures, _)| fitter.fit(&measures, options.scale, &mut notes))
+            .and_then(|(measures, _)| fitter.fit(&measures, options.scale, &mut notes, backend))
             .at(&sources[0].path)?;
         let mut fit = Fit::new(columns, targets.clone(), options, csv, sources[0].typed.clone())?;
 

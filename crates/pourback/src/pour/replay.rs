@@ -1,6 +1,6 @@
 //! The rows of a table once more, for the passes after the first.
 
-use pourback_core::{Backend, DType, pipeline};
+use pourback_core::{Backend, DType, NDArray, pipeline};
 use pourback_ops::fit::Parsed;
 
 use super::PourOptions;
@@ -37,11 +37,34 @@ impl Replayed<'_> {
             Content::Raw(raw, part, options) => (raw, part, options),
         };
         let split = part.source.split(raw, &mut |own, values, nulls| match part.columns[own] {
-            Some(column) if values.dtype() == DType::Str => visit(column, Parsed::text(values)),
-            Some(column) => visit(column, Parsed::typed(&values, nulls, &options.na_values)?),
+            Some(column) => visit(column, parse(values, nulls, options)?),
             None => Ok(()),
         });
         Ok(split?.0)
+    }
+
+    /// Visits the columns that have something in `wanted`, with that, and gives the number of rows.
+    pub fn each_of<T: Copy>(
+        self,
+        wanted: &[Option<T>],
+        mut visit: impl FnMut(usize, Parsed, T) -> Result<()>,
+    ) -> Result<usize> {
+        // Only a typed block can leave its other columns unread.
+        #[cfg(feature = "arrow")]
+        if let Content::Raw(Raw::Typed(batch, _), part, options) = &self.content {
+            for (own, column) in part.columns.iter().enumerate() {
+                let Some((column, with)) = column.and_then(|column| Some((column, wanted[column]?))) else {
+                    continue;
+                };
+                let series = batch.values(own)?;
+                visit(column, parse(series.values.clone(), series.nulls()?.as_deref(), options)?, with)?;
+            }
+            return Ok(batch.rows());
+        }
+        let visit = &mut |column, parsed| {
+            wanted.get(column).copied().flatten().map_or(Ok(()), |with| visit(column, parsed, with))
+        };
+        Ok(self.each(visit)?.rows)
     }
 
     /// Each column in its place among so many, and the number of rows.
@@ -53,6 +76,13 @@ impl Replayed<'_> {
         })?;
         Ok((columns, rest.rows))
     }
+}
+
+fn parse(values: NDArray, nulls: Option<&[bool]>, options: &PourOptions) -> Result<Parsed> {
+    Ok(match values.dtype() {
+        DType::Str => Parsed::text(values),
+        _ => Parsed::typed(&values, nulls, &options.na_values)?,
+    })
 }
 
 impl Replay<'_> {

@@ -39,7 +39,7 @@ use crate::{Error, ErrorKind, Fit, Progress, Result, TableSource};
 ///     state = state.scan(&a, &Progress::default(), &Serial)?;
 ///     state.merge(FitState::from_bytes(&later)?)?;
 /// }
-/// let (fit, _warnings) = state.finish()?;
+/// let (fit, _warnings) = state.finish(&Serial)?;
 /// assert_eq!(fit.columns()[0].statistics.map(|metres| metres.mean), Some(3.0));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
@@ -248,7 +248,7 @@ impl FitState {
     }
 
     /// The fit, and the warnings that a pour would give about it. It has no histograms.
-    pub fn finish(&self) -> Result<(Fit, Vec<String>)> {
+    pub fn finish(&self, backend: &dyn Backend) -> Result<(Fit, Vec<String>)> {
         if !self.is_complete() {
             return Err(Error::usage(
                 "the state is not complete: scan each table with it, and merge the results",
@@ -265,7 +265,7 @@ impl FitState {
             (&self.plan, self.fitter(), self.notes.clone());
         fitter.rough_targets()?;
         let (columns, options) =
-            (fitter.fit(&self.measures, *scale, &mut notes)?, self.options(&Progress::default()));
+            (fitter.fit(&self.measures, *scale, &mut notes, backend)?, self.options(&Progress::default()));
         Ok((Fit::new(columns, targets.clone(), &options, self.csv.clone(), typed.clone())?, notes.warnings))
     }
 

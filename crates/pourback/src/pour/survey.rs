@@ -257,13 +257,11 @@ impl Surveyor {
             .for_each(|(survey, _)| *survey = Survey::default());
         let again = |block: Replayed<'_>| {
             let mut found = Vec::new();
-            let rest = block.each(&mut |column, parsed| {
-                if let Some(reading) = readings[column] {
-                    found.push((column, Survey::in_full(&parsed.cells()?, reading, &columns[column].na)?));
-                }
+            let rows = block.each_of(readings, |column, parsed, reading| {
+                found.push((column, Survey::in_full(&parsed.cells()?, reading, &columns[column].na)?));
                 Ok(())
             })?;
-            Ok((found, rest.rows as u64))
+            Ok((found, rows as u64))
         };
         if readings.iter().any(Option::is_some) {
             replay.pass("reading again", backend, again, |(found, rows): (Vec<(usize, Survey)>, u64)| {

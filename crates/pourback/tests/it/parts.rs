@@ -39,7 +39,7 @@ fn fit_in_parts(files: &[PathBuf], options: &PourOptions) -> Result<(Fit, usize)
         first.merge(second)?;
         (state, rounds) = (first, rounds + 1);
     }
-    Ok((state.finish()?.0, rounds))
+    Ok((state.finish(&Serial)?.0, rounds))
 }
 
 fn pumped(table: &PouredTable, options: &PumpOptions) -> Result<String> {

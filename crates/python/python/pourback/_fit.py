@@ -150,7 +150,7 @@ class FitState:
 
     def finish(self) -> Fit:
         """The fit of a complete state."""
-        fit, warnings = self._inner.finish()
+        fit, warnings = self._inner.finish(1)
         warn(warnings)
         return Fit(fit)
 

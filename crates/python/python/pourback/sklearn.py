@@ -146,7 +146,7 @@ class TableTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             )
 
     def _finish(self, state: _pourback.FitState) -> None:
-        fit, warnings = state.finish()
+        fit, warnings = state.finish(self.threads)
         self._transformer: _pourback.Transformer = _pourback.Transformer(fit)
         self._state = state
         self.fit_: Fit = Fit(fit)

@@ -52,8 +52,8 @@ impl FitState {
         py.detach(|| later.iter().try_fold(self.0.clone(), add)).map(Self).or_raise()
     }
 
-    fn finish(&self, py: Python<'_>) -> PyResult<(Fit, Vec<String>)> {
-        let (fit, warnings) = py.detach(|| self.0.finish()).or_raise()?;
+    fn finish(&self, py: Python<'_>, threads: Threads) -> PyResult<(Fit, Vec<String>)> {
+        let (fit, warnings) = job::run(py, threads, |_, backend| self.0.finish(backend))?;
         Ok((Fit(fit.into()), warnings))
     }
 
