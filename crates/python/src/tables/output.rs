@@ -1,12 +1,10 @@
 //! Where records go, and the tensors and rows that they are made from.
 
-use std::io;
+use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 
 use pourback::{ArraySource, Backend, DecodeOptions, Destination, Progress, Rows, Table, TableFormat};
-use pourback_core::memory;
 use pyo3::prelude::*;
-use pyo3::types::PyBytes;
 use pyo3_arrow::PyTable;
 
 use super::Threads;
@@ -39,7 +37,7 @@ impl Output {
         inputs: impl FnOnce() -> Vec<PathBuf> + Send,
         write: impl FnOnce(Target<'_>) -> pourback::Result<T> + Send,
     ) -> PyResult<(Bound<'py, PyAny>, T)> {
-        let (mut table, mut bytes) = (Table::default(), Gathered::default());
+        let (mut table, mut bytes) = (Table::default(), BytesIo::buffered(py)?);
         let result = job::run(py, self.threads, |progress, backend| match &self.path {
             Some(path) => pourback::write_file(path, self.force, &inputs(), |file| {
                 write(Target {
@@ -60,7 +58,10 @@ impl Output {
         })?;
         let written = match (&self.path, self.is_table) {
             (Some(_), _) => py.None().into_bound(py),
-            (None, false) => PyBytes::new(py, &bytes.0).into_any(),
+            (None, false) => {
+                bytes.flush()?;
+                bytes.get_ref().0.bind(py).call_method0("getvalue")?
+            }
             (None, true) => {
                 let (schema, batches) = table.to_record_batches().or_raise()?;
                 Bound::new(py, PyTable::try_new(batches, schema)?)?.into_any()
@@ -70,15 +71,24 @@ impl Output {
     }
 }
 
-/// A `Vec` would be copied each time that it doubles.
-#[derive(Default)]
-struct Gathered(Vec<u8>);
+/// An `io.BytesIO`. It grows in place while the threads work, and then becomes `bytes` without a copy.
+struct BytesIo(Py<PyAny>);
 
-impl io::Write for Gathered {
+impl BytesIo {
+    /// Each write takes the GIL, for which a busy thread of Python may make it wait 5 ms.
+    const BUFFER_BYTES: usize = 2 << 20;
+
+    fn buffered(py: Python<'_>) -> PyResult<BufWriter<Self>> {
+        Ok(BufWriter::with_capacity(
+            Self::BUFFER_BYTES,
+            Self(py.import("io")?.call_method0("BytesIO")?.unbind()),
+        ))
+    }
+}
+
+impl Write for BytesIo {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        memory::append(&mut self.0, bytes)
-            .map(|()| bytes.len())
-            .map_err(|_| io::ErrorKind::OutOfMemory.into())
+        Ok(Python::attach(|py| self.0.call_method1(py, "write", (bytes,))?.extract(py))?)
     }
 
     fn flush(&mut self) -> io::Result<()> {
