@@ -136,17 +136,15 @@ impl Folder {
     /// The name of each of its files, once its tensors are known to have the dtypes and the shapes that were poured.
     pub fn file_names(&self) -> Result<Vec<String>> {
         self.open_texts()?;
-        let tensors = self.open_tensors()?.into_iter().map(|(tensor, _)| tensor.file_name());
-        let splits = SPLIT_FILES
-            .into_iter()
-            .filter(|name| self.manifest.description.split.is_some() && self.store.open(name).is_ok());
-        let texts = self.mapping.tokenized.iter().flat_map(Tokenized::file_names);
-        Ok(tensors
-            .chain(splits)
-            .chain([fit::FILE_NAME, residual::FILE_NAME])
-            .map(String::from)
-            .chain(texts)
-            .collect())
+        self.open_tensors()?;
+        Ok(self.poured_names().collect())
+    }
+
+    fn poured_names(&self) -> impl Iterator<Item = String> {
+        let tensors = self.mapping.placement.tensors().map(Tensor::file_name);
+        let usual =
+            tensors.chain(self.parts().map(|(name, ..)| name)).chain([fit::FILE_NAME, residual::FILE_NAME]);
+        usual.map(String::from).chain(self.mapping.tokenized.iter().flat_map(Tokenized::file_names))
     }
 
     /// The array of one of its `.npy` files. Numbers in memory are shared, and not copied.
@@ -186,7 +184,10 @@ pub(crate) fn check_is_ours(path: &Path) -> Result<()> {
     if !path.is_dir() {
         return Err(ErrorKind::NotOurs(None).into());
     }
+    // A user may have added a `target.npy` or a split of their own. Only a damaged folder cannot tell those from its own.
+    let of_table = |table: Folder| table.poured_names().map(|name| path.join(name)).collect();
     let ours = RunFolder::open(path).ok().map(|run| run.files()).or_else(|| TextFolder::files(path));
+    let ours = ours.or_else(|| Folder::open(path).ok().map(of_table));
     let (mut strangers, ours) = (Vec::new(), ours.unwrap_or_else(|| Folder::files(path).collect()));
     for entry in std::fs::read_dir(path)? {
         let entry = entry?;

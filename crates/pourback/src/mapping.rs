@@ -34,8 +34,15 @@ pub(crate) struct Description {
     /// How many rows there are for training, validation and testing.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub split: Option<[u64; 3]>,
+    /// Of the list of each of those that has a file.
+    #[serde(skip_serializing_if = "has_none")]
+    pub split_checksums: [Option<u64>; 3],
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tokenized: Option<Tokenized>,
+}
+
+fn has_none(checksums: &[Option<u64>]) -> bool {
+    checksums.iter().all(Option::is_none)
 }
 
 /// A source whose columns have types.

@@ -17,6 +17,7 @@ impl Folder {
     /// The folder is then flushed to disk, so that the original may be deleted.
     pub fn verify(&self, original: Option<&Path>, progress: &Progress, backend: &dyn Backend) -> Result<()> {
         let options = PumpOptions { progress: progress.clone(), ..PumpOptions::default() };
+        self.check_parts()?;
         match original.map(|path| Input::open(path).map(|input| (path, input))).transpose()? {
             None => {
                 write_records(Folders::only(self), &options, None, Destination::Nowhere, None, backend)?;
@@ -28,7 +29,7 @@ impl Folder {
             Some((path, Input::Typed(original))) if self.manifest.description.typed.is_some() => {
                 use pourback_io::arrow::table::Reader;
                 let scratch = tempfile::tempfile().at(&std::env::temp_dir())?;
-                self.pump_with(&options, io::BufWriter::new(&scratch), backend)?;
+                self.pump_with(&options, io::BufWriter::new(&scratch), backend).at(&std::env::temp_dir())?;
                 if !original
                     .into_reader(backend.workers())
                     .at(path)?

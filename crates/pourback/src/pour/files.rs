@@ -6,7 +6,7 @@ use pourback_core::DType;
 use pourback_io::npy;
 
 use super::PourOptions;
-use super::split::FILE_NAMES;
+use super::parts::FILE_NAMES;
 use crate::corpus::TensorFile;
 use crate::mapping::Mapping;
 use crate::residual::{self, Manifest};

@@ -8,7 +8,6 @@ use super::ColumnRef;
 use super::replay::{Replay, Replayed};
 use crate::{Error, Result};
 
-pub(crate) const FILE_NAMES: [&str; 3] = ["train_rows.npy", "valid_rows.npy", "test_rows.npy"];
 pub(super) const TRAIN: u8 = 0;
 /// The part of a row that has no target, or no time to go by.
 const LEFT_OUT: u8 = 3;

@@ -232,6 +232,7 @@ pub(super) struct Ledger<'a> {
     blocks: u64,
     pub counts: Vec<Counts>,
     pub split: Option<[u64; 3]>,
+    split_checksums: [Option<u64>; 3],
     drawn: Vec<Drawn>,
 }
 
@@ -239,7 +240,10 @@ impl<'a> Ledger<'a> {
     pub fn new(pourer: &'a Pourer<'a>, files: Option<Files<'a>>) -> Self {
         let (counts, split) =
             (vec![Counts::default(); pourer.mapping.columns.len()], pourer.splitter.map(|_| [0; 3]));
-        Self { pourer, files, rows: 0, blocks: 0, counts, split, drawn: Vec::new() }
+        let split_checksums = files
+            .as_ref()
+            .map_or_default(|files| files.parts.each_ref().map(|file| file.as_ref().map(|_| 0)));
+        Self { pourer, files, rows: 0, blocks: 0, counts, split, split_checksums, drawn: Vec::new() }
     }
 
     pub fn add(&mut self, block: PouredBlock) -> Result<()> {
@@ -249,7 +253,11 @@ impl<'a> Ledger<'a> {
             let rows = (self.rows as i64..)
                 .zip(block.parts.iter().flatten())
                 .filter(|&(_, &own)| usize::from(own) == part);
-            let rows = NDArray::from_vec(rows.map(|(row, _)| row).collect());
+            let rows = Vec::from_iter(rows.map(|(row, _)| row));
+            if let Some(sum) = &mut self.split_checksums[part] {
+                *sum = sum.wrapping_add(super::parts::checksum(*total, &rows));
+            }
+            let rows = NDArray::from_vec(rows);
             *total += rows.len() as u64;
             self.files
                 .iter_mut()
@@ -276,7 +284,6 @@ impl<'a> Ledger<'a> {
     pub fn finish(
         self,
         fit: &Fit,
-
         description: Description,
         head: &str,
         source_bytes: u64,
@@ -296,6 +303,7 @@ impl<'a> Ledger<'a> {
             description: Description {
                 misfits,
                 split: self.split,
+                split_checksums: self.split_checksums,
                 tokenized: self.pourer.mapping.tokenized.clone(),
                 ..description
             },
