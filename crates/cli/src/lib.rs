@@ -5,6 +5,8 @@ mod commands;
 mod graphs;
 mod print;
 mod progress;
+#[cfg(unix)]
+mod signals;
 mod tables;
 mod text;
 
@@ -19,7 +21,7 @@ pub use self::args::pour_options;
 
 /// Runs the command with these arguments, of which the first is its name, and gives its exit status.
 ///
-/// It is to be all that the process does: it takes over the panic hook, and exits if it is asked for help.
+/// It is to be all that the process does: it takes over the panic hook and signals, and exits if it is asked for help.
 pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     // Some damaged files make the Arrow crates panic, which becomes an ordinary error. So a panic is shown
     // only once it is clear that nothing caught it.
@@ -27,6 +29,9 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     panic::set_hook(Box::new(|about| {
         PANIC.lock().into_iter().for_each(|mut last| *last = about.to_string());
     }));
+    // A job that cannot watch for signals is still worth doing.
+    #[cfg(unix)]
+    signals::discard_output_when_stopped().ok();
     let arguments = Vec::from_iter(arguments);
     let Ok(result) = panic::catch_unwind(|| commands::run(args::Cli::parse_from(arguments))) else {
         PANIC

@@ -11,6 +11,7 @@ use pourback_io::arrow::table;
 use pourback_io::text::Compression;
 
 use crate::error::At;
+use crate::stamps::Stamps;
 use crate::{Result, TableFormat};
 
 /// The name of standard input.
@@ -50,6 +51,10 @@ impl From<table::Table> for TableSource {
 impl TableSource {
     pub(crate) fn is_in_memory(&self) -> bool {
         !matches!(self, Self::File(_))
+    }
+
+    pub(crate) fn stamps(&self) -> Stamps<'_> {
+        Stamps::of((!self.is_in_memory()).then(|| self.name()))
     }
 
     #[cfg(feature = "arrow")]
@@ -132,7 +137,7 @@ impl Input {
                 .map(|about| about.len());
             let source: Box<dyn Read + Send> = file.map_or(Box::new(io::stdin()), |file| Box::new(file));
             let position = Counter::default();
-            let (start, mut source) = peek(position.counting(source))?;
+            let (start, source) = peek(position.counting(source))?;
             // No table of text starts with any of these.
             let format = match start[..] {
                 [b'P', b'A', b'R', b'1', ..0x20, ..] if !b"\t\r\n".contains(&start[4]) => {
@@ -146,18 +151,21 @@ impl Input {
                         Some(compression) => compression.reader(source)?,
                         None => Box::new(source),
                     };
-                    return Ok::<_, io::Error>(Self::Text(Text { content, position, size }));
+                    return Ok::<_, crate::Error>(Self::Text(Text { content, position, size }));
                 }
             };
             // These are read from their end.
-            let mut file = if size.is_some() { File::open(path)? } else { tempfile::tempfile()? };
-            if size.is_none() {
-                io::copy(&mut source, &mut file)?;
-            }
+            let file =
+                if size.is_some() { File::open(path)? } else { spool(source).at(&std::env::temp_dir())? };
             Ok(Self::Typed(TypedInput::File(format, file)))
         };
         open().at(path)
     }
+}
+
+fn spool(mut stream: impl Read) -> io::Result<File> {
+    let mut file = tempfile::tempfile()?;
+    io::copy(&mut stream, &mut file).map(|_| file)
 }
 
 /// The first bytes of a stream, and all of it.

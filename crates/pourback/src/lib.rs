@@ -46,6 +46,7 @@ mod report;
 mod residual;
 mod run;
 mod shards;
+mod stamps;
 mod store;
 mod stored;
 mod tensors;
@@ -62,7 +63,7 @@ pub use folder::Folder;
 pub use input::TableSource;
 pub use listing::{ArrayListing, Listing, Unreadable};
 pub use mapping::Origin;
-pub use output::write_file;
+pub use output::{discard_unfinished, write_file};
 #[cfg(feature = "arrow")]
 pub use pour::Transformer;
 pub use pour::{

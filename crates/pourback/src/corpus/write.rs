@@ -13,6 +13,7 @@ use super::stored::{Block, Kept, Manifest, SETTINGS_FILE, Settings, names};
 use super::{TextLayout, TextOptions, TextReport, TextTensor, vocabulary};
 use crate::error::At;
 use crate::input::{Counter, Input, peek};
+use crate::stamps::Stamps;
 use crate::store::{NewFile, Staged};
 use crate::{Error, ErrorKind, Result, residual};
 
@@ -87,6 +88,7 @@ impl Job<'_> {
         backend: &dyn Backend,
     ) -> Result<(TextReport, Vec<String>)> {
         let Self { input, output, options, rounds, .. } = self;
+        let stamps = Stamps::of([input]);
         let Input::Text(text) = Input::open(input)? else { return Err(ErrorKind::NotLines).at(input) };
         let (content_bytes, (start, content)) = (Counter::default(), peek(text.content).at(input)?);
         let encoding = options.encoding.marked_by(&start);
@@ -127,6 +129,7 @@ impl Job<'_> {
 
         manifest.source_bytes = content_bytes.get();
         let report = self.finish(&staged, manifest, files, frames).at(output)?;
+        stamps.check()?;
         staged.commit()?;
         Ok((report, warnings))
     }

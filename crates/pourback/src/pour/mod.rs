@@ -18,6 +18,7 @@ mod learn;
 mod matching;
 mod notes;
 mod options;
+mod parts;
 mod replay;
 mod sample;
 mod serve;
@@ -38,7 +39,7 @@ use pourback_core::Backend;
 
 use self::learn::Learner;
 pub use self::options::{ColumnRef, Header, PourOptions};
-pub(crate) use self::split::FILE_NAMES as SPLIT_FILES;
+pub(crate) use self::parts::FILE_NAMES as SPLIT_FILES;
 pub use self::split::{Split, SplitBy};
 pub use self::state::FitState;
 #[cfg(feature = "arrow")]
@@ -95,9 +96,11 @@ fn pour_into(
         return serve::pour(input, fit, output, options, backend)
             .map(|(store, summary)| (store, fit.clone(), summary));
     }
+    let stamps = input.stamps();
     let (learner, staged) = (Learner::open(input, options, backend)?, Staged::create(output, options.force)?);
     let scratch = (!input.is_in_memory()).then(|| staged.scratch_file()).transpose().at(&staged.path)?;
     let (fit, summary) = learner.learn(&[], scratch, Some(&staged), &staged.path, backend)?;
+    stamps.check()?;
     Ok((staged.commit()?, fit.into(), summary))
 }
 

@@ -64,6 +64,7 @@ impl Server<'_> {
     /// Writes the folder, or else gives the readings that the whole file calls for.
     fn attempt(&self, known: Option<Readings>) -> Result<Result<(Store, Summary), Readings>> {
         let (Self { fit, table, output, options, .. }, input) = (*self, self.table.name());
+        let stamps = table.stamps();
         let (source, mut blocks) = Source::open(table, options, Some(&self.expected()), self.backend)?;
         let matched = self.matched(&source).at(input)?;
         let readings =
@@ -144,6 +145,7 @@ impl Server<'_> {
         };
         let description = Description { served: Some(served), ..source.description()? };
         let report = ledger.finish(fit, description, &source.head.text, source.bytes()).at(output)?;
+        stamps.check()?;
         Ok(Ok((staged.commit()?, notes.into_summary(report))))
     }
 

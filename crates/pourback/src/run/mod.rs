@@ -17,6 +17,7 @@ pub use self::folder::RunFolder;
 use self::inputs::Input;
 use crate::error::At;
 use crate::output::StagedFolder;
+use crate::stamps::Stamps;
 use crate::{Error, ErrorKind, Result, arrays, residual, stored};
 
 pub(crate) const GRAPH_FILE: &str = "graph.json";
@@ -82,7 +83,7 @@ pub fn run(
     formats: &Registry,
     backend: &dyn Backend,
 ) -> Result<Ran> {
-    let folder = StagedFolder::create(output, options.force).at(output)?;
+    let (stamps, folder) = (Stamps::of([input]), StagedFolder::create(output, options.force).at(output)?);
     let (format, contents) = arrays::read_file(input, options.from.as_deref(), formats, backend)?;
     if input
         .canonicalize()
@@ -121,6 +122,7 @@ pub fn run(
     let mut file = folder.create_file(residual::FILE_NAME).at(output)?;
     stored::write(&mut file, &manifest, &poured.residual, backend).at(output)?;
     let residual_bytes = file.metadata().at(output)?.len();
+    stamps.check()?;
     folder.commit().at(output)?;
     Ok(Ran { outputs: manifest.outputs.into_iter().map(|(output, _)| output).collect(), residual_bytes })
 }
