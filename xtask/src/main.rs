@@ -2,6 +2,7 @@
 
 mod bench;
 mod ci;
+mod fuzz;
 mod python;
 mod reference;
 mod vectors;
@@ -19,6 +20,8 @@ enum Task {
     Ci,
     /// Time tables beside Polars, arrays and tanks beside NumPy, formats beside a plain copy, and the Python package
     Bench(bench::Bench),
+    /// Run each parser under libFuzzer
+    Fuzz(fuzz::Fuzz),
     /// Run every file of test vectors in a folder, forward and back
     Vectors {
         /// The folder, such as xtask/vectors
@@ -32,6 +35,7 @@ fn main() -> Result<()> {
     match Task::parse() {
         Task::Ci => ci::run(),
         Task::Bench(bench) => bench.run(),
+        Task::Fuzz(fuzz) => fuzz.run(),
         Task::Vectors { folder } => vectors::run(&folder),
         Task::Reference => reference::write(),
     }
