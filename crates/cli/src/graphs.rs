@@ -22,10 +22,10 @@ pub fn tanks(name: Option<&str>, json: bool) -> Result<()> {
 pub fn run(Run { graph, input, output, from, force }: Run, quiet: bool, backend: &dyn Backend) -> Result<()> {
     require_folder("run", &output)?;
     let graph = pourback::read_graph(&graph, Tanks::builtin())?;
-    let ran =
+    let report =
         pourback::run(&graph, &input, &output, &RunOptions { from, force }, &Registry::default(), backend)?;
     if !quiet {
-        print::run_summary(&ran);
+        print::run_summary(&report);
     }
     Ok(())
 }
@@ -59,8 +59,8 @@ pub fn verify(folder: &Path, original: Option<&Path>, quiet: bool, backend: &dyn
 }
 
 pub fn inspect_folder(folder: &Path, json: bool) -> Result<()> {
-    let ran = RunFolder::open(folder)?.report()?;
-    show(&if json { print::json(&ran) } else { print::ran(&ran, usize::MAX) })
+    let report = RunFolder::open(folder)?.report()?;
+    show(&if json { print::json(&report) } else { print::run(&report, usize::MAX) })
 }
 
 pub fn inspect(path: &Path, json: bool) -> Result<()> {

@@ -6,7 +6,8 @@ use std::path::Path;
 use comfy_table::{CellAlignment, Table, presets};
 use pourback::ops::Entry;
 use pourback::{
-    ArrayListing, ColumnReport, Converted, Decoded, Listing, Ran, Report, TextReport, TextSummary, TextTensor,
+    ArrayListing, ColumnReport, Converted, Decoded, Listing, Report, RunOutput, RunReport, TextReport,
+    TextSummary, TextTensor,
 };
 
 /// How many columns, and remarks of each sort, a summary shows.
@@ -59,11 +60,16 @@ pub fn table(report: &Report, most: usize) -> String {
     let residual =
         if residual_bytes == 0 { String::new() } else { format!(", {residual_bytes} bytes of residual") };
     let (rows, count) = (counted(rows, "row"), counted(columns.len() as u64, "column"));
-    let mut text = format!("{rows}, {count}; {source_bytes} bytes of source{residual}\n{}", table.trim_fmt());
-    if columns.len() > most {
-        text += &format!("\nand {} more, which `pourback inspect` lists", columns.len() - most);
+    let more = unlisted(columns.len(), most);
+    format!("{rows}, {count}; {source_bytes} bytes of source{residual}\n{}{more}", table.trim_fmt())
+}
+
+/// The line after a table that shows only the first `most` of `len` rows, or nothing if that is all.
+fn unlisted(len: usize, most: usize) -> String {
+    match len.saturating_sub(most) {
+        0 => String::new(),
+        more => format!("\nand {more} more, which `pourback inspect` lists"),
     }
-    text
 }
 
 fn row(column: &ColumnReport) -> [String; 7] {
@@ -175,33 +181,19 @@ fn array_row(array: &ArrayListing) -> [String; 4] {
     [printable(&array.name), array.dtype.to_string(), shape, shortened(&first.join(" "), LONGEST_VALUES)]
 }
 
-pub fn ran(ran: &Ran, most: usize) -> String {
-    let row = |output: &pourback::Output| {
-        [
-            printable(&output.name),
-            output.dtype.to_string(),
-            format!("{:?}", output.shape),
-            printable(&output.file),
-        ]
+/// The sizes, and a line for each of the first `most` arrays.
+pub fn run(report: &RunReport, most: usize) -> String {
+    let RunReport { outputs, residual_bytes, .. } = report;
+    let row = |RunOutput { name, file, dtype, shape, .. }: &RunOutput| {
+        [printable(name), dtype.to_string(), format!("{shape:?}"), printable(file)]
     };
-    let table = plain_table(["tap", "dtype", "shape", "file"], ran.outputs.iter().take(most).map(row));
-    let more = ran
-        .outputs
-        .len()
-        .checked_sub(most)
-        .filter(|&more| more > 0)
-        .map(|more| format!("\nand {more} more, which `pourback inspect` lists"));
-    let outputs = counted(ran.outputs.len() as u64, "array");
-    format!(
-        "{outputs}, {} bytes of residual\n{}{}",
-        ran.residual_bytes,
-        table.trim_fmt(),
-        more.unwrap_or_default()
-    )
+    let table = plain_table(["tap", "dtype", "shape", "file"], outputs.iter().take(most).map(row)).trim_fmt();
+    let arrays = counted(outputs.len() as u64, "array");
+    format!("{arrays}, {residual_bytes} bytes of residual\n{table}{}", unlisted(outputs.len(), most))
 }
 
-pub fn run_summary(summary: &Ran) {
-    to_stderr(&ran(summary, MOST_LINES));
+pub fn run_summary(report: &RunReport) {
+    to_stderr(&run(report, MOST_LINES));
 }
 
 /// The first sentence about each tank.

@@ -84,6 +84,6 @@ pub use poured::PouredTable;
 pub use progress::Progress;
 pub use records::{Destination, PumpOptions, Rows, TableFormat};
 pub use report::{ColumnReport, Report};
-pub use run::{Output, Ran, RunFolder, RunOptions, read_graph, run};
+pub use run::{RunFolder, RunOptions, RunOutput, RunReport, read_graph, run};
 pub use shards::{Shard, ShardedPour};
 pub use tensors::{ArraySource, Tensor};

@@ -7,7 +7,7 @@ use pourback_io::npy::{self, Npy};
 use pourback_io::{Contents, Entry, Format, Registry, Source, checksum};
 use pourback_ops::Graph;
 
-use super::{GRAPH_FILE, Manifest, Output, Ran, from_leaves, inputs};
+use super::{GRAPH_FILE, Manifest, RunOutput, RunReport, from_leaves, inputs};
 use crate::convert::write_arrays;
 use crate::error::At;
 use crate::stored::{self, Stored};
@@ -43,9 +43,9 @@ impl RunFolder {
     }
 
     /// What the run gave.
-    pub fn report(&self) -> Result<Ran> {
+    pub fn report(&self) -> Result<RunReport> {
         let residual_bytes = std::fs::metadata(self.path.join(residual::FILE_NAME)).at(&self.path)?.len();
-        Ok(Ran {
+        Ok(RunReport {
             outputs: self.manifest.outputs.iter().map(|(output, _)| output.clone()).collect(),
             residual_bytes,
         })
@@ -149,7 +149,7 @@ impl RunFolder {
         Graph::from_json(&json, tanks).at(&path)
     }
 
-    fn output(&self, (output, checksum): &(Output, u64), backend: &dyn Backend) -> Result<NDArray> {
+    fn output(&self, (output, checksum): &(RunOutput, u64), backend: &dyn Backend) -> Result<NDArray> {
         let path = self.path.join(&output.file);
         let read = || {
             let array = Npy.read(&Source::open(&path)?, backend)?.get("")?.values.load(backend)?;

@@ -34,9 +34,9 @@ pub struct RunOptions {
 /// What a run did.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
-pub struct Ran {
+pub struct RunReport {
     /// The arrays that came from the taps.
-    pub outputs: Vec<Output>,
+    pub outputs: Vec<RunOutput>,
     /// The size of `residual.bin`.
     pub residual_bytes: u64,
 }
@@ -44,7 +44,7 @@ pub struct Ran {
 /// One array of a tap. A tap that is a list or a map has several, named as `tap/0` or `tap/key`.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[non_exhaustive]
-pub struct Output {
+pub struct RunOutput {
     /// Its name.
     pub name: String,
     /// The `.npy` file in the folder.
@@ -60,7 +60,7 @@ pub struct Output {
 struct Manifest {
     graph_checksum: u64,
     /// Each with its checksum.
-    outputs: Vec<(Output, u64)>,
+    outputs: Vec<(RunOutput, u64)>,
     /// The format, the arrays and the metadata of the input file.
     format: String,
     inputs: Vec<Input>,
@@ -82,8 +82,9 @@ pub fn run(
     options: &RunOptions,
     formats: &Registry,
     backend: &dyn Backend,
-) -> Result<Ran> {
-    let (stamps, folder) = (Stamps::of([input]), StagedFolder::create(output, options.force).at(output)?);
+) -> Result<RunReport> {
+    let stamps = Stamps::of([input]);
+    let folder = StagedFolder::create(output, options.force).at(output)?;
     let (format, contents) = arrays::read_file(input, options.from.as_deref(), formats, backend)?;
     if input
         .canonicalize()
@@ -109,7 +110,7 @@ pub fn run(
         Npy.write(contents, &mut BufWriter::new(folder.create_file(&file).at(output)?), backend)
             .map_err(|cause| ErrorKind::Unwritable(cause.to_string()))
             .at(&output.join(&file))?;
-        let described = Output { name, file, dtype: array.dtype(), shape: array.shape().into() };
+        let described = RunOutput { name, file, dtype: array.dtype(), shape: array.shape().into() };
         outputs.push((described, stored::checksum_of(&array, backend)?));
     }
     let manifest = Manifest {
@@ -124,7 +125,10 @@ pub fn run(
     let residual_bytes = file.metadata().at(output)?.len();
     stamps.check()?;
     folder.commit().at(output)?;
-    Ok(Ran { outputs: manifest.outputs.into_iter().map(|(output, _)| output).collect(), residual_bytes })
+    Ok(RunReport {
+        outputs: manifest.outputs.into_iter().map(|(output, _)| output).collect(),
+        residual_bytes,
+    })
 }
 
 /// The name of each array at some ends of a graph.
