@@ -2,7 +2,9 @@
 
 mod args;
 mod commands;
+mod folders;
 mod graphs;
+mod output;
 mod print;
 mod progress;
 #[cfg(unix)]

@@ -108,13 +108,6 @@ fn shortened(text: &str, most: usize) -> String {
     text.char_indices().nth(most).map_or_else(|| printable(text), |(end, _)| printable(&text[..end]) + "...")
 }
 
-pub fn verified(folder: &Path, original: Option<&Path>, quiet: bool) {
-    if !quiet {
-        let against = original.map_or("its checksums".into(), |path| path.display().to_string());
-        message(&format!("{}: what it gives back matches {against}", folder.display()));
-    }
-}
-
 pub fn text_summary(summary: &TextSummary, quiet: bool) {
     if !quiet {
         to_stderr(&text(&summary.report));

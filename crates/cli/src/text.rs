@@ -1,12 +1,10 @@
 //! The commands for text and its folders.
 
-use std::path::{Path, PathBuf};
-
 use pourback::text::{Encoder, LoadOptions, Source};
-use pourback::{Backend, ErrorKind, Progress, Result, TextFolder, TextOptions, TokenizeOptions};
+use pourback::{Backend, Progress, Result, TextFolder, TextOptions, TokenizeOptions};
 
-use crate::args::{Bert, Decode, DecodeText, Lines, Output, Tokenize, TokenizerArgs};
-use crate::commands::{is_standard, pump_rows, require_folder, rows_of, show, write};
+use crate::args::{Bert, DecodeText, Lines, Output, Tokenize, TokenizerArgs, usage};
+use crate::output::require_folder;
 use crate::print;
 use crate::progress::with_bar;
 
@@ -63,60 +61,29 @@ pub fn bert(args: Bert, quiet: bool, backend: &dyn Backend) -> Result<()> {
     Ok(())
 }
 
-/// The files that an output must not replace.
-fn inputs(folder: &Path, others: impl IntoIterator<Item = PathBuf>) -> Vec<PathBuf> {
-    TextFolder::files(folder).into_iter().flatten().chain(others).collect()
-}
-
-pub fn pump(
-    path: &Path,
-    rows: Option<PathBuf>,
+pub fn decode(
+    folder: &TextFolder,
+    DecodeText { ids, row_splits, labels, label_names }: DecodeText,
     output: &Output,
     quiet: bool,
     backend: &dyn Backend,
 ) -> Result<()> {
-    let (folder, inputs) = (TextFolder::open(path)?, inputs(path, rows.clone()));
-    pump_rows(rows_of(rows.as_deref(), folder.rows())?, output, &inputs, quiet, |options, out| {
-        folder.pump(options, out, backend)
-    })
-}
-
-pub fn decode(
-    Decode { fit: path, text, output, .. }: Decode,
-    quiet: bool,
-    backend: &dyn Backend,
-) -> Result<()> {
-    let (folder, DecodeText { ids, row_splits, labels, label_names }) = (TextFolder::open(&path)?, text);
-    let inputs = inputs(&path, [&ids, &row_splits, &labels].into_iter().flatten().cloned());
-    let written = match (ids, labels) {
-        (Some(ids), _) => print::counted(
-            write(&output, &inputs, |out| folder.decode_ids(&ids, row_splits.as_deref(), out, backend))?,
-            "line",
-        ),
-        (_, Some(labels)) => {
-            let spans = with_bar(quiet || is_standard(&output.path), |progress| {
-                write(&output, &inputs, |out| {
-                    folder.decode_labels(&labels, label_names, out, &progress, backend)
-                })
-            });
-            print::counted(spans?, "span")
-        }
-        _ => return Err(ErrorKind::Usage("a folder of text is decoded with --ids or --labels".into()).into()),
+    let mut inputs = folder.files();
+    inputs.extend([&ids, &row_splits, &labels].into_iter().flatten().cloned());
+    let written = if let Some(ids) = ids {
+        let lines =
+            output.write(&inputs, |out| folder.decode_ids(&ids, row_splits.as_deref(), out, backend))?;
+        print::counted(lines, "line")
+    } else if let Some(labels) = labels {
+        let spans = output.with_bar(quiet, |progress| {
+            output.write(&inputs, |out| folder.decode_labels(&labels, label_names, out, &progress, backend))
+        })?;
+        print::counted(spans, "span")
+    } else {
+        return Err(usage("a folder of text is decoded with --ids or --labels"));
     };
     if !quiet {
         print::message(&format!("{written} decoded"));
     }
     Ok(())
-}
-
-pub fn verify(folder: &Path, original: Option<&Path>, quiet: bool, backend: &dyn Backend) -> Result<()> {
-    let opened = TextFolder::open(folder)?;
-    with_bar(quiet, |progress| opened.verify(original, &progress, backend))?;
-    print::verified(folder, original, quiet);
-    Ok(())
-}
-
-pub fn inspect(path: &Path, json: bool) -> Result<()> {
-    let report = TextFolder::open(path)?.report()?;
-    show(&if json { print::json(&report) } else { print::text(&report) })
 }

@@ -186,7 +186,7 @@ pub(crate) fn check_is_ours(path: &Path) -> Result<()> {
     }
     // A user may have added a `target.npy` or a split of their own. Only a damaged folder cannot tell those from its own.
     let of_table = |table: Folder| table.poured_names().map(|name| path.join(name)).collect();
-    let ours = RunFolder::open(path).ok().map(|run| run.files()).or_else(|| TextFolder::files(path));
+    let ours = RunFolder::open(path).ok().map(|run| run.files()).or_else(|| TextFolder::files_at(path));
     let ours = ours.or_else(|| Folder::open(path).ok().map(of_table));
     let (mut strangers, ours) = (Vec::new(), ours.unwrap_or_else(|| Folder::files(path).collect()));
     for entry in std::fs::read_dir(path)? {

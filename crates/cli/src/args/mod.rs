@@ -3,10 +3,10 @@
 mod tables;
 mod text;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::{Args, Parser, Subcommand, value_parser};
-use pourback::{ConvertOptions, DType, Registry};
+use pourback::{ConvertOptions, DType, ErrorKind, Registry, Rows};
 
 pub use self::tables::{Decode, Fit, Pour, options, pour_options};
 pub use self::text::{Bert, DecodeText, Lines, Tokenize, TokenizerArgs};
@@ -199,4 +199,17 @@ pub struct Output {
     /// Replace the file if it exists
     #[arg(long)]
     pub force: bool,
+}
+
+/// What `--rows` names, of `len` rows.
+pub fn rows_of(given: Option<&Path>, len: u64) -> pourback::Result<Rows> {
+    match given {
+        Some(path) if path != Path::new("all") => Rows::read(&path.to_owned().into(), len),
+        _ => Ok(Rows::All),
+    }
+}
+
+/// An error for arguments that make no sense, beyond what clap can see.
+pub fn usage(message: impl Into<String>) -> pourback::Error {
+    ErrorKind::Usage(message.into()).into()
 }

@@ -9,7 +9,7 @@ use pourback::{
     Split, SplitBy,
 };
 
-use super::{DecodeText, Output, TokenizerArgs};
+use super::{DecodeText, Output, TokenizerArgs, usage};
 
 const COLUMNS: &str = "Columns (COL is a name, or #3 for the third)";
 const FEATURES: &str = "Features";
@@ -167,7 +167,7 @@ pub fn pour_options(flags: &[String], has_fit: bool) -> pourback::Result<PourOpt
     let Flags { fitting, reading, .. } = clap::Parser::try_parse_from(all).map_err(|error| {
         let text = error.to_string();
         let cause = text.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default();
-        pourback::ErrorKind::Usage(Vec::from_iter(cause.lines().map(str::trim)).join(" "))
+        usage(Vec::from_iter(cause.lines().map(str::trim)).join(" "))
     })?;
     Ok(options(fitting, reading))
 }

@@ -125,11 +125,10 @@ fn folder_arrays(
 ) -> Result<(Contents, Vec<PathBuf>)> {
     if options.from.is_some() {
         Err(Error::usage("--from is for files, and this is a folder").at(input))
-    } else if RunFolder::is_at(input) {
-        let folder = RunFolder::open(input)?;
+    } else if let Some(folder) = RunFolder::detect(input).transpose()? {
         Ok((folder.outputs(backend)?, folder.files()))
-    } else if TextFolder::is_at(input) {
-        Ok((TextFolder::open(input)?.tensors()?, TextFolder::files(input).unwrap_or_default()))
+    } else if let Some(folder) = TextFolder::detect(input).transpose()? {
+        Ok((folder.tensors()?, folder.files()))
     } else {
         Ok((tensors(input, can)?, Folder::files(input).collect()))
     }

@@ -20,7 +20,7 @@ use crate::records::{Requests, Spool};
 use crate::residual::{self, damaged};
 use crate::store::Store;
 use crate::tensors::NpyFile;
-use crate::{Error, ErrorKind, Progress, PumpOptions, Result, TableFormat, output, verify};
+use crate::{Error, ErrorKind, Progress, PumpOptions, Result, TableFormat, fit, output, verify};
 
 /// A folder that [`tokenize`](crate::tokenize) or [`bert`](crate::bert) wrote. Its tensors are checked as they are read.
 #[derive(Debug)]
@@ -31,15 +31,24 @@ pub struct TextFolder {
 }
 
 impl TextFolder {
-    /// Whether `path` looks like such a folder, and not like that of a table or a run.
-    pub fn is_at(path: &Path) -> bool {
-        open_residual(path).is_ok()
-            || (path.join(SETTINGS_FILE).is_file() && !path.join(crate::fit::FILE_NAME).exists())
+    /// As [`open`](Self::open), or `None` if `path` does not look like such a folder, even a damaged one.
+    pub fn detect(path: &Path) -> Option<Result<Self>> {
+        match open_residual(path) {
+            Ok((manifest, _)) => Some(Self::with_manifest(path, manifest)),
+            Err(error) => {
+                let has_its_files = path.join(SETTINGS_FILE).is_file() && !path.join(fit::FILE_NAME).exists();
+                has_its_files.then_some(Err(error))
+            }
+        }
     }
 
     /// Reads the settings and the start of the residual.
     pub fn open(path: &Path) -> Result<Self> {
-        let ((manifest, _), settings_path) = (open_residual(path)?, path.join(SETTINGS_FILE));
+        Self::with_manifest(path, open_residual(path)?.0)
+    }
+
+    fn with_manifest(path: &Path, manifest: Manifest) -> Result<Self> {
+        let settings_path = path.join(SETTINGS_FILE);
         let json = std::fs::read(&settings_path).at(&settings_path)?;
         let settings =
             serde_json::from_slice(&json).ok().filter(|_| checksum(&json) == manifest.settings_checksum);
@@ -47,11 +56,14 @@ impl TextFolder {
         Ok(Self { path: path.into(), manifest, settings })
     }
 
-    /// The path of each file of the folder at `path`, if it is one of text.
-    pub fn files(path: &Path) -> Option<Vec<PathBuf>> {
-        let tensors = open_residual(path).ok()?.0.tensors;
-        let others = [SETTINGS_FILE, vocabulary::FILE_NAME, residual::FILE_NAME].map(String::from);
-        Some(tensors.iter().map(TextTensor::file_name).chain(others).map(|name| path.join(name)).collect())
+    /// The path of each of its files.
+    pub fn files(&self) -> Vec<PathBuf> {
+        files(&self.path, &self.manifest)
+    }
+
+    /// The same for a folder of which only the residual need be sound.
+    pub(crate) fn files_at(path: &Path) -> Option<Vec<PathBuf>> {
+        Some(files(path, &open_residual(path).ok()?.0))
     }
 
     /// The number of lines.
@@ -148,7 +160,7 @@ impl TextFolder {
             }
             Some((path, _)) => return Err(ErrorKind::Differs(0)).at(path),
         }
-        output::flush_folder(&self.path, Self::files(&self.path).unwrap_or_default())
+        output::flush_folder(&self.path, self.files())
     }
 
     pub(super) fn open_tensors(&self) -> Result<Vec<NpyFile>> {
@@ -162,6 +174,11 @@ impl TextFolder {
         };
         self.manifest.tensors.iter().map(open).collect()
     }
+}
+
+fn files(folder: &Path, manifest: &Manifest) -> Vec<PathBuf> {
+    let others = [SETTINGS_FILE, vocabulary::FILE_NAME, residual::FILE_NAME].map(String::from);
+    manifest.tensors.iter().map(TextTensor::file_name).chain(others).map(|name| folder.join(name)).collect()
 }
 
 /// The manifest, and a reader at the first block.

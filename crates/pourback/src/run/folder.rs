@@ -11,7 +11,7 @@ use super::{GRAPH_FILE, Manifest, RunOutput, RunReport, from_leaves, inputs};
 use crate::convert::write_arrays;
 use crate::error::At;
 use crate::stored::{self, Stored};
-use crate::{Converted, ErrorKind, Result, arrays, output, residual};
+use crate::{Converted, ErrorKind, Result, arrays, fit, output, residual};
 
 /// A folder that [`run`](crate::run) wrote. Its arrays are checked as they are read.
 #[derive(Debug)]
@@ -21,10 +21,11 @@ pub struct RunFolder {
 }
 
 impl RunFolder {
-    /// Whether `path` looks like such a folder, and not like that of a table.
-    pub fn is_at(path: &Path) -> bool {
-        Self::open(path).is_ok()
-            || (path.join(GRAPH_FILE).is_file() && !path.join(crate::fit::FILE_NAME).exists())
+    /// As [`open`](Self::open), or `None` if `path` does not look like such a folder, even a damaged one.
+    pub fn detect(path: &Path) -> Option<Result<Self>> {
+        let has_its_files = || path.join(GRAPH_FILE).is_file() && !path.join(fit::FILE_NAME).exists();
+        let opened = Self::open(path);
+        (opened.is_ok() || has_its_files()).then_some(opened)
     }
 
     /// Reads the start of the residual.

@@ -137,7 +137,7 @@ impl PouredTable {
 
 /// A folder that `pourback tokenize` or `pourback bert` wrote.
 #[pyclass(frozen, module = "pourback._pourback")]
-pub struct TextFolder(pourback::TextFolder, PathBuf);
+pub struct TextFolder(pourback::TextFolder);
 
 #[pymethods]
 impl TextFolder {
@@ -145,12 +145,12 @@ impl TextFolder {
     fn new(path: PathBuf) -> PyResult<Self> {
         let folder = pourback::TextFolder::open(&path).or_raise()?;
         folder.tensors().or_raise()?;
-        Ok(Self(folder, path))
+        Ok(Self(folder))
     }
 
     #[staticmethod]
     fn is_at(path: PathBuf) -> bool {
-        pourback::TextFolder::is_at(&path)
+        pourback::TextFolder::detect(&path).is_some()
     }
 
     fn report<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
@@ -168,7 +168,7 @@ impl TextFolder {
             Destination::Bytes(out) => self.0.pump(&PumpOptions { rows, format, progress }, out, backend),
             _ => Err(pourback::ErrorKind::Usage("lines of text make no table".into()).into()),
         };
-        Ok(output.write(py, || pourback::TextFolder::files(&self.1).unwrap_or_default(), write)?.0)
+        Ok(output.write(py, || self.0.files(), write)?.0)
     }
 }
 
