@@ -7,7 +7,7 @@ use comfy_table::{CellAlignment, Table, presets};
 use pourback::ops::Entry;
 use pourback::{
     ArrayListing, ColumnReport, Converted, Decoded, Listing, Report, RunOutput, RunReport, TextReport,
-    TextSummary, TextTensor,
+    TextSummary, TextTensor, counted,
 };
 
 /// How many columns, and remarks of each sort, a summary shows.
@@ -59,7 +59,7 @@ pub fn table(report: &Report, most: usize) -> String {
     let Report { rows, source_bytes, residual_bytes, ref columns, .. } = *report;
     let residual =
         if residual_bytes == 0 { String::new() } else { format!(", {residual_bytes} bytes of residual") };
-    let (rows, count) = (counted(rows, "row"), counted(columns.len() as u64, "column"));
+    let (rows, count) = (counted(rows, "row", "rows"), counted(columns.len() as u64, "column", "columns"));
     let more = unlisted(columns.len(), most);
     format!("{rows}, {count}; {source_bytes} bytes of source{residual}\n{}{more}", table.trim_fmt())
 }
@@ -122,7 +122,7 @@ pub fn text(report: &TextReport) -> String {
         [format!("{name}.npy"), dtype.to_string(), format!("{shape:?}")]
     };
     let table = plain_table(["file", "dtype", "shape"], report.tensors.iter().map(row)).trim_fmt();
-    let (lines, tokens) = (counted(rows, "line"), counted(tokens, "token"));
+    let (lines, tokens) = (counted(rows, "line", "lines"), counted(tokens, "token", "tokens"));
     let labels = if labels.is_empty() {
         String::new()
     } else {
@@ -139,7 +139,8 @@ pub fn json(value: &impl serde::Serialize) -> String {
 
 pub fn listing(listing: &Listing) -> String {
     let table = plain_table(["name", "dtype", "shape", "first values"], listing.arrays.iter().map(array_row));
-    let mut lines = vec![format!("{}, {}", listing.format, counted(listing.arrays.len() as u64, "array"))];
+    let mut lines =
+        vec![format!("{}, {}", listing.format, counted(listing.arrays.len() as u64, "array", "arrays"))];
     lines.extend((!listing.arrays.is_empty()).then(|| table.trim_fmt()));
     let mut remark = |text: String| lines.push(shortened(&text, LONGEST_REMARK));
     for ArrayListing { name, labels, missing, .. } in &listing.arrays {
@@ -148,7 +149,7 @@ pub fn listing(listing: &Listing) -> String {
         }
         labels.time_zone.iter().for_each(|zone| remark(format!("time zone of {name:?}: {zone}")));
         if *missing > 0 {
-            remark(format!("{name:?} has {}", counted(*missing as u64, "null row")));
+            remark(format!("{name:?} has {}", counted(*missing as u64, "null row", "null rows")));
         }
     }
     listing.metadata.iter().for_each(|(key, value)| remark(format!("metadata {key:?}: {value:?}")));
@@ -181,7 +182,7 @@ pub fn run(report: &RunReport, most: usize) -> String {
         [printable(name), dtype.to_string(), format!("{shape:?}"), printable(file)]
     };
     let table = plain_table(["tap", "dtype", "shape", "file"], outputs.iter().take(most).map(row)).trim_fmt();
-    let arrays = counted(outputs.len() as u64, "array");
+    let arrays = counted(outputs.len() as u64, "array", "arrays");
     format!("{arrays}, {residual_bytes} bytes of residual\n{table}{}", unlisted(outputs.len(), most))
 }
 
@@ -212,7 +213,7 @@ fn without_markup(markdown: &str) -> String {
 
 pub fn converted(converted: &Converted, output: &Path, quiet: bool) {
     if !quiet {
-        message(&format!("{}: {}", output.display(), counted(converted.arrays as u64, "array")));
+        message(&format!("{}: {}", output.display(), counted(converted.arrays as u64, "array", "arrays")));
         remarks("note", &converted.notes);
     }
     remarks("warning", &converted.warnings);
@@ -222,14 +223,10 @@ pub fn decoded(decoded: &Decoded, clipped: bool, quiet: bool) {
     if !quiet {
         message(&format!(
             "{}; {} decoded, {} of them marked as missing",
-            counted(decoded.rows, "row"),
-            counted(decoded.cells, "cell"),
+            counted(decoded.rows, "row", "rows"),
+            counted(decoded.cells, "cell", "cells"),
             decoded.marked_missing
         ));
     }
     remarks("warning", &decoded.warnings(clipped));
-}
-
-pub fn counted(count: u64, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -1,7 +1,7 @@
 //! The commands for text and its folders.
 
 use pourback::text::{Encoder, LoadOptions, Source};
-use pourback::{Backend, Progress, Result, TextFolder, TextOptions, TokenizeOptions};
+use pourback::{Backend, Progress, Result, TextFolder, TextOptions, TokenizeOptions, counted};
 
 use crate::args::{Bert, DecodeText, Lines, Output, Tokenize, TokenizerArgs, usage};
 use crate::output::require_folder;
@@ -73,12 +73,12 @@ pub fn decode(
     let written = if let Some(ids) = ids {
         let lines =
             output.write(&inputs, |out| folder.decode_ids(&ids, row_splits.as_deref(), out, backend))?;
-        print::counted(lines, "line")
+        counted(lines, "line", "lines")
     } else if let Some(labels) = labels {
         let spans = output.with_bar(quiet, |progress| {
             output.write(&inputs, |out| folder.decode_labels(&labels, label_names, out, &progress, backend))
         })?;
-        print::counted(spans, "span")
+        counted(spans, "span", "spans")
     } else {
         return Err(usage("a folder of text is decoded with --ids or --labels"));
     };

@@ -37,6 +37,7 @@ mod mapping;
 mod output;
 mod page;
 mod placement;
+mod plural;
 mod pour;
 mod poured;
 mod profile;
@@ -64,6 +65,9 @@ pub use input::TableSource;
 pub use listing::{ArrayListing, Listing, Unreadable};
 pub use mapping::Origin;
 pub use output::{discard_unfinished, write_file};
+// For the command line, whose summaries stand beside these messages.
+#[doc(hidden)]
+pub use plural::counted;
 #[cfg(feature = "arrow")]
 pub use pour::Transformer;
 pub use pour::{

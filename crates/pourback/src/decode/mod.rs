@@ -12,6 +12,7 @@ use pourback_core::{Backend, Mask, pipeline};
 use self::column::Decoder;
 pub(crate) use self::editor::{Edit, Editor};
 pub(crate) use self::given::{Given, largest};
+use crate::plural::counted;
 use crate::poured::Folders;
 use crate::records::{Encoder, Piece, Places, Writer, write_records};
 use crate::{
@@ -80,18 +81,14 @@ impl Decoded {
         } else {
             "outside the fitted range; --clip clamps them"
         };
+        let improbable = "outside 0 to 1, though a single score is a probability; if they are logits, apply a sigmoid first";
         let oddities = [
-            (self.not_finite, "value", "not finite, and written as missing"),
-            (self.unknown_ids, "id", "naming no category, and written as missing"),
-            (self.out_of_range, "value", outside),
-            (
-                self.improbable,
-                "score",
-                "outside 0 to 1, though a single score is a probability; if they are logits, apply a sigmoid first",
-            ),
+            (self.not_finite, "value", "values", "not finite, and written as missing"),
+            (self.unknown_ids, "id", "ids", "naming no category, and written as missing"),
+            (self.out_of_range, "value", "values", outside),
+            (self.improbable, "score", "scores", improbable),
         ];
-        let line =
-            |(count, noun, what)| format!("{count} {noun}{} {what}", if count == 1 { "" } else { "s" });
+        let line = |(count, one, many, what)| format!("{} {what}", counted(count, one, many));
         oddities.into_iter().filter(|&(count, ..)| count > 0).map(line).collect()
     }
 }

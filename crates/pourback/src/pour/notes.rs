@@ -10,6 +10,7 @@ use super::source::{Lines, Source};
 use super::write::Ledger;
 use super::{Split, SplitBy, Summary, footer};
 use crate::mapping::Mapping;
+use crate::plural::counted;
 use crate::{Report, Tensor};
 
 /// How many items of a list, and characters of a cell, are shown.
@@ -331,8 +332,4 @@ fn list(items: impl ExactSizeIterator<Item = String>, separator: &str) -> String
     let more =
         items.len().checked_sub(MOST_ITEMS).filter(|&more| more > 0).map(|more| format!("and {more} more"));
     items.take(MOST_ITEMS).chain(more).collect::<Vec<_>>().join(separator)
-}
-
-fn counted(count: u64, one: &str, many: &str) -> String {
-    format!("{count} {}", if count == 1 { one } else { many })
 }
