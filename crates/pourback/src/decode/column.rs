@@ -17,8 +17,10 @@ pub(super) struct Decoder<'a> {
     pub places: &'a [Place],
     /// The name that a target was given.
     pub new_name: Option<&'a str>,
-    /// The fitted range, and the same with its ends rounded outwards as they were poured.
-    range: [[f64; 2]; 2],
+    /// What `clip` clamps to.
+    fitted_range: [f64; 2],
+    /// The same with its ends rounded outwards as they were poured. Only what is beyond it counts as out of range.
+    poured_range: [f64; 2],
     clip: bool,
 }
 
@@ -59,12 +61,19 @@ impl Values {
         let differs =
             simd::zip(&self.floats()?, &stored.floats()?, |new, old| new.to_bits() != old.to_bits());
         Ok(match self.tap.shape() {
-            &[_, width] => {
-                Mask::from(&Vec::from_iter(differs.chunks(width).map(|row| row.contains(&true)))[..])
-            }
+            &[_, width] => rows_with_any(&differs, width),
             _ => Mask::from(&differs[..]),
         })
     }
+}
+
+/// The rows of a matrix of flags in which any is set.
+pub(super) fn rows_with_any(flags: &[bool], width: usize) -> Mask {
+    Mask::from(&Vec::from_iter(flags.chunks(width).map(|row| row.contains(&true)))[..])
+}
+
+fn count(flags: &[bool]) -> u64 {
+    Mask::from(flags).count() as u64
 }
 
 impl<'a> Decoder<'a> {
@@ -83,20 +92,19 @@ impl<'a> Decoder<'a> {
             .into_vec::<f64>()?;
         // Undoing the whitening of narrow floats is not as exact.
         let slack = if fit.whiten.is_some() { 1e-3 } else { 0.0 };
+        let column = match options.decimals {
+            Some(decimals) => Cow::Owned(column.with_decimals(decimals)?),
+            None => column,
+        };
+        let new_name =
+            options.target_names.get(places[0].start).filter(|_| places[0].tensor == Tensor::Target);
         Ok(Self {
-            column: options
-                .decimals
-                .map(|decimals| column.with_decimals(decimals))
-                .transpose()?
-                .map_or(column, Cow::Owned),
+            column,
             fitted,
             places,
-            new_name: options
-                .target_names
-                .get(places[0].start)
-                .filter(|_| places[0].tensor == Tensor::Target)
-                .map(String::as_str),
-            range: [[min, max], [min.min(poured[0]) - slack, max.max(poured[1]) + slack]],
+            new_name: new_name.map(String::as_str),
+            fitted_range: [min, max],
+            poured_range: [min.min(poured[0]) - slack, max.max(poured[1]) + slack],
             clip: options.clip,
         })
     }
@@ -119,7 +127,6 @@ impl<'a> Decoder<'a> {
     }
 
     pub fn decode(&self, values: Values, counts: &mut Decoded) -> Result<NDArray> {
-        let count = |flags: Vec<bool>| Mask::from(&flags[..]).count() as u64;
         counts.cells += values.tap.shape()[0] as u64;
         let tap = match self.column.form() {
             Form::Ids => {
@@ -127,42 +134,47 @@ impl<'a> Decoder<'a> {
                     values.tap.values::<i32>()?,
                     FIRST_ID as i32..self.column.cardinality.unwrap_or(0) as i32,
                 );
-                counts.marked_missing += count(simd::map(&ids, |id| id == 0));
-                counts.unknown_ids += count(simd::map(&ids, move |id| (id != 0) & !known.contains(&id)));
+                counts.marked_missing += count(&simd::map(&ids, |id| id == 0));
+                counts.unknown_ids += count(&simd::map(&ids, move |id| (id != 0) & !known.contains(&id)));
                 values.tap.clone()
             }
             Form::Classes => {
                 let (classes, known) = (values.tap.values::<i64>()?, self.column.classes.len() as u64);
-                counts.unknown_ids += count(simd::map(&classes, move |class| class as u64 >= known));
+                counts.unknown_ids += count(&simd::map(&classes, move |class| class as u64 >= known));
                 values.tap.clone()
             }
             Form::OneHots => {
-                let (floats, width) = (values.floats()?, values.tap.shape()[1]);
-                for row in
-                    floats.chunks(width).filter(|row| row.iter().all(|&score| score == 0.0 || score.is_nan()))
-                {
-                    *if row[0].is_nan() { &mut counts.marked_missing } else { &mut counts.unknown_ids } += 1;
+                let floats = values.floats()?;
+                let is_blank = |row: &&[f64]| row.iter().all(|&score| score == 0.0 || score.is_nan());
+                for row in floats.chunks(values.tap.shape()[1]).filter(is_blank) {
+                    if row[0].is_nan() {
+                        counts.marked_missing += 1;
+                    } else {
+                        counts.unknown_ids += 1;
+                    }
                 }
                 NDArray::from_vec(floats).reshape(values.tap.shape())?
             }
-            _ => {
-                let (mut floats, [[min, max], [least, most]]) = (values.floats()?, self.range);
-                let marked = values
-                    .marked
-                    .as_ref()
-                    .map(NDArray::values)
-                    .transpose()?
-                    .map_or(0, |marked| Mask::from(&*marked).count() as u64);
-                counts.marked_missing += marked;
-                counts.not_finite += count(simd::map(&floats, f64::is_nan)) - marked;
-                counts.out_of_range +=
-                    count(simd::map(&floats, move |value| (value < least) | (value > most)));
-                if self.clip && min <= max {
-                    floats = simd::map(&floats, move |value| value.clamp(min, max));
-                }
-                NDArray::from_vec(floats)
-            }
+            _ => NDArray::from_vec(self.numbers(&values, counts)?),
         };
         Ok(self.column.decode(&tap)?)
+    }
+
+    /// The values as floats, which are clamped if that is wanted.
+    fn numbers(&self, values: &Values, counts: &mut Decoded) -> Result<Vec<f64>> {
+        let floats = values.floats()?;
+        let marked = match &values.marked {
+            Some(marked) => count(&marked.values()?),
+            None => 0,
+        };
+        let ([min, max], [least, most]) = (self.fitted_range, self.poured_range);
+        counts.marked_missing += marked;
+        counts.not_finite += count(&simd::map(&floats, f64::is_nan)) - marked;
+        counts.out_of_range += count(&simd::map(&floats, move |value| (value < least) | (value > most)));
+        Ok(if self.clip && min <= max {
+            simd::map(&floats, move |value| value.clamp(min, max))
+        } else {
+            floats
+        })
     }
 }

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use pourback_core::{DType, Mask, NDArray, Serial, simd};
 use pourback_ops::fit::Reading;
 
-use super::column::Decoder;
+use super::column::{Decoder, rows_with_any};
 use super::given::{Given, unwhitened};
 use super::{DecodeOptions, Decoded};
 use crate::records::{OutColumn, Places, StoredBlock};
@@ -27,47 +27,25 @@ pub(crate) struct Editor<'a> {
 
 impl<'a> Editor<'a> {
     pub fn new(folder: &'a Folder, given: &'a Given<'a>, options: &'a DecodeOptions) -> Result<Self> {
-        let (fit, mapping) = (&folder.fit, &folder.mapping);
+        let Folder { fit, mapping, .. } = folder;
+        let is_renamed = |tensor| tensor == Tensor::Target && !options.target_names.is_empty();
         let mut decoders = Vec::new();
         for (index, places) in mapping.placement.taps.iter().enumerate() {
-            let is_renamed = |tensor| tensor == Tensor::Target && !options.target_names.is_empty();
             if let Some(fitted) = mapping.fitted[index]
-                .filter(|_| places.iter().any(|place| given.has(place.tensor) && !is_renamed(place.tensor)))
+                && places.iter().any(|place| given.has(place.tensor) && !is_renamed(place.tensor))
             {
-                decoders.push((
-                    index,
-                    Decoder::new(fit, fitted, Cow::Borrowed(&mapping.columns[index]), options)?,
-                ));
+                let column = Cow::Borrowed(&mapping.columns[index]);
+                decoders.push((index, Decoder::new(fit, fitted, column, options)?));
             }
         }
-        // A column that is added takes the decimal mark of the file, where that is not the fit's.
-        let own_mark = mapping.columns.iter().zip(&mapping.fitted).find_map(|(column, &fitted)| {
-            let (own, usual) = (column.reading(), fit.columns[fitted?].reading());
-            (matches!(own, Reading::Number(_)) && own != usual).then_some(own)
-        });
-        let mut next = mapping.columns.len();
-        for &target in fit.targets.iter().filter(|_| given.has(Tensor::Target)) {
-            let own = mapping.fitted.iter().position(|&fitted| fitted == Some(target));
-            let column = match (own, fit.columns[target].reading(), own_mark) {
-                (Some(own), ..) => Cow::Borrowed(&mapping.columns[own]),
-                (None, Reading::Number(_), Some(reading)) => {
-                    Cow::Owned(fit.columns[target].respelled(reading)?)
-                }
-                _ => Cow::Borrowed(&fit.columns[target]),
-            };
-            let decoder = Decoder::new(fit, target, column, options)?;
-            if own.is_none() || decoder.new_name.is_some() {
-                let name = decoder.as_output(None).name;
-                if mapping.columns.iter().any(|column| column.name == name) {
-                    return Err(Error::usage(format!(
-                        "the table has a column {name:?} already. Give another name with --as"
-                    )));
-                }
-                decoders.push((next, decoder));
-                next += 1;
-            }
+        if given.has(Tensor::Target) {
+            decoders.extend((mapping.columns.len()..).zip(added_targets(folder, options)?));
         }
         Ok(Self { folder, given, decoders })
+    }
+
+    fn is_added(&self, column: usize) -> bool {
+        column >= self.folder.mapping.columns.len()
     }
 
     /// Whether a column of the source may get new cells.
@@ -77,7 +55,7 @@ impl<'a> Editor<'a> {
 
     /// The columns that come after the source's.
     pub fn added(&self) -> impl Iterator<Item = OutColumn<'_>> {
-        let added = self.decoders.iter().filter(|(column, _)| *column >= self.folder.mapping.columns.len());
+        let added = self.decoders.iter().filter(|(column, _)| self.is_added(*column));
         added.map(|(_, decoder)| decoder.as_output(None))
     }
 
@@ -91,36 +69,62 @@ impl<'a> Editor<'a> {
             // Each whitened number has a part of every column, so a row changes as a whole.
             let bits = |array: &NDArray| array.cast(DType::F64)?.to_words()?.into_vec::<i64>();
             let differs = simd::zip(&bits(numbers)?, &bits(stored)?, |new, old| new != old);
-            let changed = Mask::from(
-                &Vec::from_iter(differs.chunks(stored.shape()[1]).map(|row| row.contains(&true)))[..],
-            );
+            let changed = rows_with_any(&differs, stored.shape()[1]);
             let plain =
                 block.taps.matrices[Tensor::Numbers as usize].as_ref().unwrap_or(stored).cast(DType::F64)?;
-            *numbers = changed.overwrite(
-                &unwhitened(graph, &changed.select(numbers, &Serial)?)?,
-                &plain,
-                &Serial,
-            )?;
+            let new = unwhitened(graph, &changed.select(numbers, &Serial)?)?;
+            *numbers = changed.overwrite(&new, &plain, &Serial)?;
         }
         let given = self.folder.fit.placement.unstack(matrices)?;
-        for (column, decoder) in &self.decoders {
+        for &(column, ref decoder) in &self.decoders {
             let values = decoder.values(&given, Some(&block.taps))?;
-            let rows = match *column < self.folder.mapping.columns.len() {
+            let rows = if self.is_added(column) {
+                Mask::from_ranges(block.rows(), Some(0..block.rows()))?
+            } else {
+                let stored = decoder.values(&block.taps, None)?;
                 // Without a mask, the 0 of a missing number is just what was poured.
-                true if !self.given.has(Tensor::Missing) => {
-                    values.changes_from(&decoder.values(&block.taps, None)?.unmarked())?
-                }
-                true => values.changes_from(&decoder.values(&block.taps, None)?)?,
-                false => Mask::from_ranges(block.rows(), Some(0..block.rows()))?,
+                values.changes_from(&if self.given.has(Tensor::Missing) {
+                    stored
+                } else {
+                    stored.unmarked()
+                })?
             };
-            if rows.count() > 0 || *column >= self.folder.mapping.columns.len() {
-                edits.push(Edit {
-                    column: *column,
-                    cells: decoder.decode(values.select(&rows)?, &mut counts)?,
-                    rows,
-                });
+            if rows.count() > 0 || self.is_added(column) {
+                let cells = decoder.decode(values.select(&rows)?, &mut counts)?;
+                edits.push(Edit { column, rows, cells });
             }
         }
         Ok((edits, counts))
     }
+}
+
+/// The targets that get a new column: those that the source lacks, and those that were given a name.
+fn added_targets<'a>(folder: &'a Folder, options: &'a DecodeOptions) -> Result<Vec<Decoder<'a>>> {
+    let Folder { fit, mapping, .. } = folder;
+    // A column that is added takes the decimal mark of the file, where that is not the fit's.
+    let own_mark = mapping.columns.iter().zip(&mapping.fitted).find_map(|(column, &fitted)| {
+        let (own, usual) = (column.reading(), fit.columns[fitted?].reading());
+        (matches!(own, Reading::Number(_)) && own != usual).then_some(own)
+    });
+    let mut added = Vec::new();
+    for &target in &fit.targets {
+        let own = mapping.fitted.iter().position(|&fitted| fitted == Some(target));
+        let column = match (own, fit.columns[target].reading(), own_mark) {
+            (Some(own), ..) => Cow::Borrowed(&mapping.columns[own]),
+            (None, Reading::Number(_), Some(reading)) => Cow::Owned(fit.columns[target].respelled(reading)?),
+            _ => Cow::Borrowed(&fit.columns[target]),
+        };
+        let decoder = Decoder::new(fit, target, column, options)?;
+        if own.is_some() && decoder.new_name.is_none() {
+            continue;
+        }
+        let name = decoder.as_output(None).name;
+        if mapping.columns.iter().any(|column| column.name == name) {
+            return Err(Error::usage(format!(
+                "the table has a column {name:?} already. Give another name with --as"
+            )));
+        }
+        added.push(decoder);
+    }
+    Ok(added)
 }

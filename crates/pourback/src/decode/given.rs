@@ -2,9 +2,9 @@
 
 use std::sync::OnceLock;
 
-use pourback_core::{DType, NDArray, simd};
+use pourback_core::{DType, NDArray, Order, simd};
 use pourback_ops::Graph;
-use pourback_ops::fit::Form;
+use pourback_ops::fit::{Column, Form};
 
 use super::{DecodeOptions, Decoded};
 use crate::records::Places;
@@ -30,38 +30,21 @@ impl<'a> Given<'a> {
     pub fn open(fit: &'a Fit, options: &DecodeOptions, wanted: Option<usize>) -> Result<Self> {
         let (mut files, mut rows) = (PerTensor::default(), wanted);
         let sources = [&options.numbers, &options.missing, &options.categories, &options.target];
-        for (tensor, source) in Tensor::ALL
-            .into_iter()
-            .zip(sources)
-            .filter_map(|(tensor, source)| Some((tensor, source.as_ref()?)))
-        {
-            let (width, file) =
-                (fit.placement.widths[tensor as usize], NpyFile::given(source, tensor.name())?);
-            if width == 0 && matches!(file.shape(), [_, 0]) {
-                continue;
-            } else if width == 0 {
-                return Err(
-                    Error::usage(format!("no column of this fit goes to {}", tensor.name())).at(&file.path)
-                );
+        for (tensor, source) in Tensor::ALL.into_iter().zip(sources) {
+            let Some(source) = source else { continue };
+            let file = NpyFile::given(source, tensor.name())?;
+            match fit.placement.widths[tensor as usize] {
+                0 if matches!(file.shape(), [_, 0]) => {}
+                0 => {
+                    let message = format!("no column of this fit goes to {}", tensor.name());
+                    return Err(Error::usage(message).at(&file.path));
+                }
+                width => {
+                    let given = GivenFile::new(file, rows, width, levels(fit, tensor))?;
+                    rows = Some(given.file.shape()[0]);
+                    files[tensor as usize] = Some(given);
+                }
             }
-            let levels = levels(fit, tensor);
-            let most = levels.iter().copied().max().filter(|&most| most > 1);
-            let (len, has_scores) = match *file.shape() {
-                [len] if width == 1 => (Some(len), false),
-                [len, found] if found == width => (Some(len), false),
-                [len, found] if width == 1 && Some(found) == most => (Some(len), true),
-                [len, found, depth] if found == width && Some(depth) == most => (Some(len), true),
-                _ => (None, false),
-            };
-            if len.is_none() || rows.is_some_and(|rows| Some(rows) != len) {
-                let rows = rows.map_or("rows".into(), |rows: usize| rows.to_string());
-                let inner = if width == 1 { String::new() } else { format!(", {width}") };
-                let scores =
-                    most.map_or(String::new(), |most| format!(", or [{rows}{inner}, {most}] for scores,"));
-                return Err(file.mismatch(format!("shape [{rows}{inner}]{scores}")));
-            }
-            (files[tensor as usize], rows) =
-                (Some(GivenFile { file, scores: has_scores.then_some(levels), whole: OnceLock::new() }), len);
         }
         if options.target_names.len() != fit.targets.len() && !options.target_names.is_empty() {
             return Err(Error::usage(format!(
@@ -82,13 +65,10 @@ impl<'a> Given<'a> {
     /// Some rows of each tensor: numbers as they are, `missing` as bools, and ids and classes as integers.
     pub fn read(&self, rows: &Places, counts: &mut Decoded) -> Result<Matrices> {
         let mut matrices = Matrices::default();
-        for (tensor, given) in Tensor::ALL
-            .into_iter()
-            .zip(&self.files)
-            .filter_map(|(tensor, given)| Some((tensor, given.as_ref()?)))
-        {
-            let (dtype, width) =
-                (self.fit.placement.dtypes[tensor as usize], self.fit.placement.widths[tensor as usize]);
+        for (tensor, given) in Tensor::ALL.into_iter().zip(&self.files) {
+            let Some(given) = given else { continue };
+            let dtype = self.fit.placement.dtypes[tensor as usize];
+            let width = self.fit.placement.widths[tensor as usize];
             let values = given.rows(rows, dtype)?;
             let (shape, floats) = ([values.shape()[0], width], || values.cast(DType::F64)?.into_vec::<f64>());
             let is_binary =
@@ -97,20 +77,8 @@ impl<'a> Given<'a> {
                 (Some(levels), _) => NDArray::from_vec(largest(&floats()?, levels)).cast(dtype)?,
                 _ if dtype.is_float() || values.dtype() == dtype => values.clone(),
                 (_, DType::Bool) => NDArray::from_vec(simd::map(&floats()?, |score| score >= 0.5)),
-                _ if is_binary => {
-                    let scores = floats()?;
-                    counts.improbable += scores
-                        .iter()
-                        .filter(|&&score| score.is_finite() && !(0.0..=1.0).contains(&score))
-                        .count() as u64;
-                    NDArray::from_vec(simd::map(&scores, |score| {
-                        if score.is_finite() { i64::from(score > 0.5) } else { -1 }
-                    }))
-                }
-                _ => NDArray::from_vec(simd::map(&floats()?, |id| {
-                    if id.is_nan() { -1.0 } else { id.round_ties_even() }
-                }))
-                .cast(dtype)?,
+                _ if is_binary => NDArray::from_vec(likelier_classes(&floats()?, counts)),
+                _ => NDArray::from_vec(nearest_ids(&floats()?)).cast(dtype)?,
             };
             matrices[tensor as usize] = Some(flat.reshape(&shape)?);
         }
@@ -119,14 +87,34 @@ impl<'a> Given<'a> {
 }
 
 impl GivenFile {
+    /// Checks that `file` has `width` columns of values or of scores, and so many `rows` if that is given.
+    fn new(file: NpyFile, rows: Option<usize>, width: usize, levels: Vec<usize>) -> Result<Self> {
+        let most = levels.iter().copied().max().filter(|&most| most > 1);
+        let has_scores = match *file.shape() {
+            [len, ..] if rows.is_some_and(|rows| rows != len) => None,
+            [_] if width == 1 => Some(false),
+            [_, found] if found == width => Some(false),
+            [_, depth] if width == 1 && Some(depth) == most => Some(true),
+            [_, found, depth] if found == width && Some(depth) == most => Some(true),
+            _ => None,
+        };
+        let Some(has_scores) = has_scores else {
+            let rows = rows.map_or("rows".into(), |rows| rows.to_string());
+            let inner = if width == 1 { String::new() } else { format!(", {width}") };
+            let scores =
+                most.map_or(String::new(), |most| format!(", or [{rows}{inner}, {most}] for scores,"));
+            return Err(file.mismatch(format!("shape [{rows}{inner}]{scores}")));
+        };
+        Ok(Self { file, scores: has_scores.then_some(levels), whole: OnceLock::new() })
+    }
+
     fn rows(&self, rows: &Places, dtype: DType) -> Result<NDArray> {
         match rows {
             Places::Run(run) => self.file.rows(run.clone(), dtype),
             Places::Scattered(rows) => {
                 if self.whole.get().is_none() {
-                    let _ = self.whole.set(
-                        self.file.rows(0..self.file.shape()[0], dtype)?.to_order(pourback_core::Order::C)?,
-                    );
+                    let _ =
+                        self.whole.set(self.file.rows(0..self.file.shape()[0], dtype)?.to_order(Order::C)?);
                 }
                 Ok(self.whole.wait().take_rows(rows)?)
             }
@@ -136,12 +124,24 @@ impl GivenFile {
 
 /// How many ids or classes each column of a tensor has, if it has any.
 fn levels(fit: &Fit, tensor: Tensor) -> Vec<usize> {
-    let levels = |column: &pourback_ops::fit::Column| match (tensor, column.form()) {
+    let levels = |column: &Column| match (tensor, column.form()) {
         (Tensor::Categories, Form::Ids) => column.cardinality,
         (Tensor::Target, Form::Classes) => Some(column.classes.len()),
         _ => None,
     };
     fit.columns.iter().filter_map(levels).collect()
+}
+
+/// The class for each probability of the second of two, or −1 if that is not finite.
+fn likelier_classes(scores: &[f64], counts: &mut Decoded) -> Vec<i64> {
+    let is_improbable = |score: &&f64| score.is_finite() && !(0.0..=1.0).contains(*score);
+    counts.improbable += scores.iter().filter(is_improbable).count() as u64;
+    simd::map(scores, |score| if score.is_finite() { i64::from(score > 0.5) } else { -1 })
+}
+
+/// The nearest whole number to each, or −1 for NaN.
+fn nearest_ids(ids: &[f64]) -> Vec<f64> {
+    simd::map(ids, |id| if id.is_nan() { -1.0 } else { id.round_ties_even() })
 }
 
 /// The place of the first of the largest scores of each cell, or −1 if all are NaN.

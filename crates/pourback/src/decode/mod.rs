@@ -6,8 +6,9 @@ mod given;
 
 use std::borrow::Cow;
 use std::io::Write;
+use std::ops::{AddAssign, Range};
 
-use pourback_core::{Backend, Mask, pipeline};
+use pourback_core::{Backend, Mask, NDArray, pipeline};
 
 use self::column::Decoder;
 pub(crate) use self::editor::{Edit, Editor};
@@ -93,7 +94,7 @@ impl Decoded {
     }
 }
 
-impl std::ops::AddAssign for Decoded {
+impl AddAssign for Decoded {
     fn add_assign(&mut self, other: Self) {
         self.rows += other.rows;
         self.cells += other.cells;
@@ -141,43 +142,46 @@ impl Fit {
             Encoder::for_fit(self, columns, out.format(options.format).unwrap_or(TableFormat::Csv))?;
         let mut writer = Writer::new(&encoder, out, None)?;
 
-        let block_rows = (BLOCK_CELLS
-            / self.placement.widths.iter().max().unwrap_or(&1).max(&decoders.len()))
-        .max(FEWEST_BLOCK_ROWS);
+        let widest = self.placement.widths.iter().copied().max().unwrap_or(1).max(decoders.len());
+        let block_rows = (BLOCK_CELLS / widest).max(FEWEST_BLOCK_ROWS);
         let mut runs =
             (0..given.rows).step_by(block_rows).map(|start| start..given.rows.min(start + block_rows));
-        let work = |run: std::ops::Range<usize>| {
-            let (all, places, mut counts) = (
-                Mask::from_ranges(run.len(), Some(0..run.len()))?,
-                Places::Run(run.clone()),
-                Decoded::default(),
-            );
-            let mut matrices = given.read(&places, &mut counts)?;
-            if let Some((graph, numbers)) =
-                self.whiten.as_ref().zip(matrices[Tensor::Numbers as usize].as_mut())
-            {
-                *numbers = given::unwhitened(graph, numbers)?;
-            }
-            let taps = self.placement.unstack(matrices)?;
-            let cells = decoders
-                .iter()
-                .map(|decoder| decoder.decode(decoder.values(&taps, None)?, &mut counts))
-                .collect::<Result<Vec<_>>>()?;
+        let work = |run: Range<usize>| {
+            let (cells, counts) = self.decode_cells(&given, &decoders, &Places::Run(run.clone()))?;
+            let all = Mask::from_ranges(run.len(), Some(0..run.len()))?;
             let pieces = cells.iter().map(|cells| Piece { old: None, new: Some((&all, cells)) }).collect();
-            Ok::<_, Error>((encoder.package(encoder.encode(pieces, run.len())?)?, places, counts, run.end))
+            Ok::<_, Error>((run.clone(), encoder.package(encoder.encode(pieces, run.len())?)?, counts))
         };
         let mut total = Decoded { rows: given.rows as u64, ..Decoded::default() };
         pipeline(
             backend,
             || Ok(runs.next()),
             work,
-            |(encoded, places, counts, done)| {
+            |(run, encoded, counts)| {
                 total += counts;
-                options.progress.report("writing", done as u64, Some(given.rows as u64))?;
-                writer.write(encoded, &places)
+                options.progress.report("writing", run.end as u64, Some(given.rows as u64))?;
+                writer.write(encoded, &Places::Run(run))
             },
         )?;
         writer.finish().map(|()| total)
+    }
+
+    /// The cells that each decoder makes of some rows of the given tensors.
+    fn decode_cells(
+        &self,
+        given: &Given<'_>,
+        decoders: &[Decoder<'_>],
+        rows: &Places,
+    ) -> Result<(Vec<NDArray>, Decoded)> {
+        let mut counts = Decoded::default();
+        let mut matrices = given.read(rows, &mut counts)?;
+        if let (Some(graph), Some(numbers)) = (&self.whiten, &mut matrices[Tensor::Numbers as usize]) {
+            *numbers = given::unwhitened(graph, numbers)?;
+        }
+        let taps = self.placement.unstack(matrices)?;
+        let decode = |decoder: &Decoder<'_>| decoder.decode(decoder.values(&taps, None)?, &mut counts);
+        let cells = decoders.iter().map(decode).collect::<Result<_>>()?;
+        Ok((cells, counts))
     }
 }
 
