@@ -1,5 +1,6 @@
 //! The text columns of a table as tokens, in place of being carried.
 
+use std::io::Write;
 use std::ops::Range;
 
 use pourback_core::{DType, NDArray, SharedText, Span};
@@ -51,16 +52,14 @@ impl TextColumn {
 impl Tokenized {
     /// The prose among the columns of a file, if there is any and a tokenizer.
     pub fn of(mapping: &Mapping, tokenizer: Option<&Encoder>) -> Result<Option<Self>> {
-        let prose = mapping
-            .columns
-            .iter()
-            .zip(&mapping.fitted)
-            .enumerate()
-            .filter(|(_, (column, _))| column.is_prose());
-        let columns =
-            Vec::from_iter(prose.filter_map(|(index, (_, &position))| {
-                Some(TextColumn { index, position: position?, ids: 0 })
-            }));
+        let mut columns = Vec::new();
+        for (index, (column, &position)) in mapping.columns.iter().zip(&mapping.fitted).enumerate() {
+            if let Some(position) = position
+                && column.is_prose()
+            {
+                columns.push(TextColumn { index, position, ids: 0 });
+            }
+        }
         let Some(encoder) = tokenizer.filter(|_| !columns.is_empty()) else { return Ok(None) };
         Ok(Some(Self {
             vocabulary_checksum: checksum(&vocabulary::to_bytes(encoder.vocabulary())?),
@@ -75,10 +74,7 @@ impl Tokenized {
     }
 
     pub fn create(&self, folder: &Staged, vocabulary: &Vocabulary) -> Result<Vec<[TensorFile; 2]>> {
-        std::io::Write::write_all(
-            &mut folder.create_file(vocabulary::FILE_NAME)?,
-            &vocabulary::to_bytes(vocabulary)?,
-        )?;
+        folder.create_file(vocabulary::FILE_NAME)?.write_all(&vocabulary::to_bytes(vocabulary)?)?;
         let create = |[ids, splits]: [TextTensor; 2]| {
             Ok([TensorFile::create(folder, &ids)?, TensorFile::create(folder, &splits)?])
         };

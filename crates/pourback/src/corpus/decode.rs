@@ -6,7 +6,7 @@ use std::path::Path;
 
 use pourback_core::{Backend, DType, check_row_splits, pipeline};
 use pourback_text::Vocabulary;
-use pourback_text::labels::{Entity, IGNORED, Slicer, Tags};
+use pourback_text::labels::{Entity, Slicer, Tags};
 
 use super::blocks::Opened;
 use super::spans::Record;
@@ -67,10 +67,11 @@ impl TextFolder {
         backend: &dyn Backend,
     ) -> Result<u64> {
         let (vocabulary, ids) = (self.vocabulary()?, Choices::open(ids)?);
-        let (splits, width) = match (ids.shape(), ids.scores.is_none_or(|scores| scores >= vocabulary.len()))
-        {
-            (&[len], true) => (Some(self.row_splits(row_splits, len)?), 1),
-            (&[_, width], true) if row_splits.is_none() => (None, width),
+        let has_enough_scores = ids.scores.is_none_or(|scores| scores >= vocabulary.len());
+        // A matrix has a row for each line, and a vector counts as rows of one id.
+        let (splits, width) = match *ids.shape() {
+            [len] if has_enough_scores => (Some(self.row_splits(row_splits, len)?), 1),
+            [_, width] if has_enough_scores && row_splits.is_none() => (None, width),
             _ => {
                 let layout = if row_splits.is_some() { "[tokens]" } else { "[rows, length] or [tokens]" };
                 return Err(ids.file.mismatch(format!(
@@ -80,25 +81,23 @@ impl TextFolder {
             }
         };
         let lines = splits.as_ref().map_or(ids.shape()[0], |splits| splits.len() - 1);
-        let start_of = |line: usize| splits.as_ref().map_or(line, |splits| splits[line] as usize);
-        let (row_len, mut next) = ((width * ids.scores.unwrap_or(1)).max(1), 0);
+        let first_row = |line: usize| splits.as_ref().map_or(line, |splits| splits[line] as usize);
+        let row_len = (width * ids.scores.unwrap_or(1)).max(1);
+        let mut next = 0;
         let next_lines = || {
-            let (first, fills) = (next, |&end: &usize| (start_of(end) - start_of(next)) * row_len >= BATCH);
-            next = (first + 1..lines).find(fills).unwrap_or(lines);
+            let first = next;
+            let fills_batch = |&end: &usize| (first_row(end) - first_row(first)) * row_len >= BATCH;
+            next = (first + 1..lines).find(fills_batch).unwrap_or(lines);
             Ok::<_, Error>((first < lines).then_some(first..next))
         };
         let decode = |lines: Range<usize>| {
-            let (first, mut text) = (start_of(lines.start), String::new());
-            let choices = ids.rows(first..start_of(lines.end))?;
+            let rows = first_row(lines.start)..first_row(lines.end);
+            let choices = ids.rows(rows.clone())?;
+            let start_of = |line: usize| (first_row(line) - rows.start) * width;
+            let mut text = String::new();
             for line in lines {
-                let row =
-                    choices[(start_of(line) - first) * width..(start_of(line + 1) - first) * width].iter();
-                let narrow = |&id: &i64| {
-                    u32::try_from(id)
-                        .map_err(|_| pourback_text::Error::NoSuchId { id, len: vocabulary.len() })
-                };
-                let row = row.filter(|&&id| id != IGNORED).map(narrow).collect::<Result<Vec<_>, _>>();
-                text += &row.and_then(|row| vocabulary.decode(&row)).at(&ids.file.path)?.replace('\n', " ");
+                let decoded = vocabulary.decode_signed(&choices[start_of(line)..start_of(line + 1)]);
+                text += &decoded.at(&ids.file.path)?.replace('\n', " ");
                 text.push('\n');
             }
             Ok(text)
@@ -106,7 +105,8 @@ impl TextFolder {
         pipeline(backend, next_lines, decode, |text| {
             Ok(out.write_all(text.as_bytes()).map_err(ErrorKind::Write)?)
         })?;
-        Ok(out.flush().map(|()| lines as u64).map_err(ErrorKind::Write)?)
+        out.flush().map_err(ErrorKind::Write)?;
+        Ok(lines as u64)
     }
 
     /// The row splits for a vector of `len` ids: those given, or else the folder's if they fit, or else one row.
@@ -159,7 +159,8 @@ impl TextFolder {
             Ok(out.write_all(&json).map_err(ErrorKind::Write)?)
         };
         self.each_block(|_| true, find, write, progress, backend)?;
-        Ok(out.flush().map(|()| total).map_err(ErrorKind::Write)?)
+        out.flush().map_err(ErrorKind::Write)?;
+        Ok(total)
     }
 }
 

@@ -16,11 +16,11 @@ use super::stored::{Manifest, SETTINGS_FILE, Settings};
 use super::{TextReport, TextTensor, vocabulary};
 use crate::error::At;
 use crate::input::{BYTE_ORDER_MARK, Input};
-use crate::records::{Requests, Spool};
+use crate::records::{self, Places, Requests, Spool};
 use crate::residual::{self, damaged};
 use crate::store::Store;
 use crate::tensors::NpyFile;
-use crate::{Error, ErrorKind, Progress, PumpOptions, Result, TableFormat, fit, output, verify};
+use crate::{Error, ErrorKind, Progress, PumpOptions, Result, Rows, TableFormat, fit, output, verify};
 
 /// A folder that [`tokenize`](crate::tokenize) or [`bert`](crate::bert) wrote. Its tensors are checked as they are read.
 #[derive(Debug)]
@@ -102,32 +102,26 @@ impl TextFolder {
         }
         let encoding =
             Encoding::named(&self.manifest.encoding).ok_or_else(|| damaged("it names no known encoding"))?;
-        let package = |text: Vec<u8>| crate::records::package(text, encoding, options.format);
+        let package = |text: Vec<u8>| records::package(text, encoding, options.format);
         let mut write = |bytes: Vec<u8>| Ok::<_, Error>(out.write_all(&bytes).map_err(ErrorKind::Write)?);
         write(package(if self.manifest.has_byte_order_mark { BYTE_ORDER_MARK.into() } else { Vec::new() })?)?;
 
-        let (vocabulary, requests) = (self.vocabulary()?, Requests::new(&options.rows, self.rows())?);
+        let vocabulary = self.vocabulary()?;
+        let requests = Requests::new(&options.rows, self.rows())?;
         let is_wanted = |lines: &Range<u64>| requests.within(lines).is_none_or(|run| !run.is_empty());
-        if options.rows == crate::Rows::All {
+        if options.rows == Rows::All {
             let restore = |block: Opened<'_>| package(block.restore(&vocabulary)?.bytes);
             self.each_block(is_wanted, restore, &mut write, &options.progress, backend)?;
         } else {
-            let mut spool = Spool::new(requests.len);
             let pick = |block: Opened<'_>| {
                 let choice = requests.choice(&block.lines);
                 let last = choice.places.iter().position(|place| place + 1 == requests.len);
-                Ok((
-                    self.picked(&block.restore(&vocabulary)?.bytes, &choice.picks.unwrap_or_default(), last),
-                    choice.places,
-                ))
+                let text = block.restore(&vocabulary)?.bytes;
+                Ok((self.picked(&text, &choice.picks.unwrap_or_default(), last), choice.places))
             };
-            self.each_block(
-                is_wanted,
-                pick,
-                |(lines, places)| spool.add(&lines, places.iter()),
-                &options.progress,
-                backend,
-            )?;
+            let mut spool = Spool::new(requests.len);
+            let keep = |(lines, places): (Written, Places)| spool.add(&lines, places.iter());
+            self.each_block(is_wanted, pick, keep, &options.progress, backend)?;
             spool.drain(|text| write(package(text)?))?;
         }
         Ok(out.flush().map_err(ErrorKind::Write)?)
@@ -164,13 +158,9 @@ impl TextFolder {
     }
 
     pub(super) fn open_tensors(&self) -> Result<Vec<NpyFile>> {
+        let store = Store::on_disk(&self.path);
         let open = |tensor: &TextTensor| {
-            NpyFile::open_poured(
-                &Store::on_disk(&self.path),
-                &tensor.file_name(),
-                tensor.dtype,
-                &tensor.shape,
-            )
+            NpyFile::open_poured(&store, &tensor.file_name(), tensor.dtype, &tensor.shape)
         };
         self.manifest.tensors.iter().map(open).collect()
     }

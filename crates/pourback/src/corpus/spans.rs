@@ -1,5 +1,6 @@
 //! A file of labelled spans.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::path::{Path, PathBuf};
@@ -18,9 +19,9 @@ pub(super) struct Record<'a> {
     pub line: u64,
     pub start: u32,
     pub end: u32,
-    pub label: std::borrow::Cow<'a, str>,
+    pub label: Cow<'a, str>,
     /// If it is given, it is checked.
-    pub text: Option<std::borrow::Cow<'a, str>>,
+    pub text: Option<Cow<'a, str>>,
 }
 
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -55,9 +56,8 @@ impl Spans {
         }
         sorted.sort_unstable();
         sorted.dedup_by_key(|span| (span.line, span.entity));
-        let overlap =
-            |pair: &&[Span]| pair[0].line == pair[1].line && pair[0].entity.end > pair[1].entity.start;
-        if let Some([first, second]) = sorted.windows(2).find(overlap) {
+        let overlap = |[a, b]: &&[Span; 2]| a.line == b.line && a.entity.end > b.entity.start;
+        if let Some([first, second]) = sorted.array_windows().find(overlap) {
             return Err(bad(
                 second.place,
                 format!("it overlaps the span on line {}, and a token has one label", first.place),
@@ -72,8 +72,8 @@ impl Spans {
         let mut rest = &self.sorted[self.sorted.partition_point(|span| span.line < block.first_line)..];
         let mut labels = Vec::with_capacity(encoded.ids.len());
         for ((text, row), line) in block.lines()?.zip(encoded.rows()).zip(block.first_line..) {
-            let spans;
-            (spans, rest) = rest.split_at(rest.iter().take_while(|span| span.line == line).count());
+            let (spans, later) = rest.split_at(rest.iter().take_while(|span| span.line == line).count());
+            rest = later;
             check_text(spans, text.as_str()).at(&self.path)?;
             let (offsets, word_ids) = (&encoded.offsets[row.clone()], &encoded.word_ids[row.clone()]);
             labels.extend(self.tags.label(

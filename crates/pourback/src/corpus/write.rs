@@ -30,7 +30,7 @@ pub(super) struct Job<'a> {
     pub rounds: usize,
 }
 
-pub(super) type Lines = LineReader<Box<dyn Read + Send>>;
+pub(super) type TextReader = LineReader<Box<dyn Read + Send>>;
 
 /// What a block of lines gives.
 pub(super) struct Poured {
@@ -38,6 +38,14 @@ pub(super) struct Poured {
     pub tensors: Vec<NDArray>,
     pub tokens: usize,
     pub kept: Kept,
+}
+
+/// The same, ready to be written.
+struct Sealed {
+    /// Its rows of each tensor.
+    tensors: Vec<NDArray>,
+    tokens: usize,
+    frame: Frame,
 }
 
 /// Ids, masks and offsets are all below 2³¹.
@@ -61,7 +69,9 @@ impl TensorFile {
         let mut file =
             npy::Appender::new(folder.create_file(&tensor.file_name())?, tensor.dtype, &tensor.shape[1..])?;
         let last_split = tensor.name.ends_with(names::ROW_SPLITS).then_some(0);
-        last_split.into_iter().try_for_each(|first| file.write(&NDArray::from([first])))?;
+        if let Some(first) = last_split {
+            file.write(&NDArray::from([first]))?;
+        }
         Ok(Self { file, last_split })
     }
 
@@ -82,7 +92,7 @@ impl Job<'_> {
     /// Writes the folder with what `pour` makes of each block and round, if `check` then accepts the number of lines.
     pub fn run(
         self,
-        next_block: impl Fn(&mut Lines) -> pourback_text::Result<Option<LineBlock>> + Sync,
+        next_block: impl Fn(&mut TextReader) -> pourback_text::Result<Option<LineBlock>> + Sync,
         pour: impl Fn(&LineBlock, usize) -> Result<Poured> + Sync,
         check: impl FnOnce(u64) -> Result<()>,
         backend: &dyn Backend,
@@ -118,7 +128,7 @@ impl Job<'_> {
         let work = |(block, round): (Arc<LineBlock>, usize)| {
             self.seal((round == 0).then_some(&block), pour(&block, round)?)
         };
-        let write = |(tensors, tokens, frame): (Vec<NDArray>, usize, Frame)| {
+        let write = |Sealed { tensors, tokens, frame }| {
             manifest.tokens += tokens as u64;
             manifest.blocks += 1;
             files.iter_mut().zip(&tensors).try_for_each(|(file, rows)| file.write(rows)).at(output)?;
@@ -134,12 +144,8 @@ impl Job<'_> {
         Ok((report, warnings))
     }
 
-    /// The rows of each tensor, the number of tokens, and the frame, which gives back any `block`.
-    fn seal(
-        &self,
-        block: Option<&LineBlock>,
-        Poured { tensors, tokens, kept }: Poured,
-    ) -> Result<(Vec<NDArray>, usize, Frame)> {
+    /// Only a round that is to give its lines back has a `block`.
+    fn seal(&self, block: Option<&LineBlock>, Poured { tensors, tokens, kept }: Poured) -> Result<Sealed> {
         let (mut shaped, mut sums) = (Vec::new(), Vec::new());
         for (flat, TextTensor { shape, .. }) in tensors.into_iter().zip(&self.tensors) {
             let rows = flat.len() / shape[1..].iter().product::<usize>();
@@ -148,11 +154,8 @@ impl Job<'_> {
         }
         let (lines, text) =
             block.map_or((0, &[][..]), |block| (block.len as u64, &block.bytes[block.mark_len()..]));
-        Ok((
-            shaped,
-            tokens,
-            Block { lines, text_checksum: checksum(text), tensors: sums, kept }.into_frame()?,
-        ))
+        let frame = Block { lines, text_checksum: checksum(text), tensors: sums, kept }.into_frame()?;
+        Ok(Sealed { tensors: shaped, tokens, frame })
     }
 
     fn finish(
