@@ -48,13 +48,14 @@ pub(super) fn apply(
         .iter()
         .flat_map(|(name, _)| name)
         .try_for_each(|name| select::check_known(name, &known, "--cast"))?;
-    let unnamed = || casts.iter().rev().filter(|(name, _)| name.is_none()).map(|&(_, dtype)| dtype);
     let has_floats = contents.entries.iter().any(|entry| entry.values.dtype().is_float());
     let is_alone = contents.entries.len() == 1;
     let target = |entry: &Entry| {
         let from = entry.values.dtype();
+        // Where several casts suit an array, the last counts.
         let named =
             casts.iter().rfind(|(name, _)| name.as_ref() == Some(&entry.name)).map(|&(_, dtype)| dtype);
+        let unnamed = || casts.iter().rev().filter(|(name, _)| name.is_none()).map(|&(_, dtype)| dtype);
         let may_be_float = from.is_number() && (!has_floats || can.dtype_for(from).is_none());
         let of_its_kind = unnamed().find(|&to| kind(to) == kind(from));
         let general = of_its_kind.or(unnamed().find(|to| is_alone || (to.is_float() && may_be_float)));
@@ -83,6 +84,7 @@ pub(super) fn apply(
         }
         let cast = Arc::new(Cast { name, from, to, changed: AtomicUsize::new(0) });
         applied.push(cast.clone());
+        // A null row must not count as a changed value, nor fail as a NaN that no integer holds.
         entry.values = with_nulls_as(0.0, entry)?.map(to, move |block| cast.block(&block));
         entry.values = with_nulls_as(f64::NAN, entry)?;
         entry.labels.binary = false;

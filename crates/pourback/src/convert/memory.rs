@@ -63,7 +63,7 @@ impl ConvertOptions {
             load(entry).at(input)
         });
         let loaded = loaded.collect::<Result<_>>()?;
-        converted.warnings.extend(casts.iter().filter_map(|cast| cast.warning()));
+        converted.warn_of(&casts);
         Ok((loaded, contents, converted))
     }
 
@@ -82,7 +82,7 @@ impl ConvertOptions {
         let casts = prepare(&mut contents, self, format.abilities(), &mut converted, backend).at(output)?;
         let format = Watched { format, progress };
         converted.add_notes(write_arrays(contents, &format, output, self.force, &[], backend).at(output)?);
-        converted.warnings.extend(casts.iter().filter_map(|cast| cast.warning()));
+        converted.warn_of(&casts);
         Ok(converted)
     }
 }

@@ -13,6 +13,7 @@ use std::sync::Arc;
 use pourback_core::{Backend, DType};
 use pourback_io::{Abilities, Contents, Format, Note, ROW_SPLITS_SUFFIX, Registry};
 
+use self::cast::Cast;
 use crate::error::At;
 use crate::{Error, ErrorKind, Folder, Result, RunFolder, TextFolder, arrays, output};
 
@@ -66,14 +67,14 @@ pub fn convert(
         arrays::format_of(registry, options.to.as_deref(), registry.to_write(output), output, "--to")?;
     let (mut contents, inputs) = match input.is_dir() {
         true => folder_arrays(input, options, format.abilities(), backend)?,
-        false => (arrays(input, options, format, registry, backend)?, vec![input.into()]),
+        false => (file_arrays(input, options, format, registry, backend)?, vec![input.into()]),
     };
     let mut converted = Converted::default();
     let casts = prepare(&mut contents, options, format.abilities(), &mut converted, backend).at(input)?;
 
     let notes = write_arrays(contents, format, output, options.force, &inputs, backend).at(input)?;
     converted.add_notes(notes);
-    converted.warnings.extend(casts.iter().filter_map(|cast| cast.warning()));
+    converted.warn_of(&casts);
     Ok(converted)
 }
 
@@ -81,8 +82,14 @@ impl Converted {
     pub(crate) fn add_notes(&mut self, notes: Vec<Note>) {
         for note in notes {
             let is_loss = matches!(note, Note::LeftOut(_) | Note::Renamed { .. });
-            if is_loss { &mut self.warnings } else { &mut self.notes }.push(note.to_string());
+            let remarks = if is_loss { &mut self.warnings } else { &mut self.notes };
+            remarks.push(note.to_string());
         }
+    }
+
+    /// Casts run as their arrays are read, so only after that is it known what they changed.
+    fn warn_of(&mut self, casts: &[Arc<Cast>]) {
+        self.warnings.extend(casts.iter().filter_map(|cast| cast.warning()));
     }
 }
 
@@ -102,17 +109,15 @@ pub(crate) fn write_arrays(
             other => Error::from(other),
         })
     };
-    match output {
-        _ if output == Path::new("-") => {
-            through_scratch(&mut io::stdout(), write).map_err(|error| match error.kind() {
-                ErrorKind::Write(_) => error.at(output),
-                _ => error,
-            })
-        }
-        _ if output::is_stream(output) => {
-            output::write_file(output, false, &[], |stream| through_scratch(stream, write))
-        }
-        _ => output::write_file(output, force, inputs, write),
+    if output == Path::new("-") {
+        through_scratch(&mut io::stdout(), write).map_err(|error| match error.kind() {
+            ErrorKind::Write(_) => error.at(output),
+            _ => error,
+        })
+    } else if output::is_stream(output) {
+        output::write_file(output, false, &[], |stream| through_scratch(stream, write))
+    } else {
+        output::write_file(output, force, inputs, write)
     }
 }
 
@@ -130,11 +135,12 @@ fn folder_arrays(
     } else if let Some(folder) = TextFolder::detect(input).transpose()? {
         Ok((folder.tensors()?, folder.files()))
     } else {
-        Ok((tensors(input, can)?, Folder::files(input).collect()))
+        Ok((table_arrays(input, can)?, Folder::files(input).collect()))
     }
 }
 
-fn tensors(folder: &Path, can: Abilities) -> Result<Contents> {
+/// The tensors of a poured table.
+fn table_arrays(folder: &Path, can: Abilities) -> Result<Contents> {
     let mut contents = Folder::open(folder)?.tensors()?;
     // The folder has the names of its columns anyway, so it is no loss if the output has no room for them.
     if !can.feature_names && can.metadata_bytes == 0 {
@@ -144,7 +150,7 @@ fn tensors(folder: &Path, can: Abilities) -> Result<Contents> {
 }
 
 /// The arrays of a file. One without a name goes by the file's, unless it is only being copied.
-fn arrays(
+fn file_arrays(
     path: &Path,
     options: &ConvertOptions,
     to: &dyn Format,
@@ -172,7 +178,7 @@ fn prepare(
     can: Abilities,
     converted: &mut Converted,
     backend: &dyn Backend,
-) -> Result<Vec<Arc<cast::Cast>>> {
+) -> Result<Vec<Arc<Cast>>> {
     for (name, fault) in contents.join_pairs(backend)?.into_iter().filter(|_| can.ragged) {
         let pair = name.clone() + ROW_SPLITS_SUFFIX;
         match can.many {

@@ -5,7 +5,7 @@ use pourback_io::{Contents, Entry, Labels, LazyArray};
 use pourback_ops::{Graph, Value};
 use serde::{Deserialize, Serialize};
 
-use super::{from_leaves, leaf_names, short};
+use super::{from_leaves, leaf_names, short_name};
 use crate::residual::damaged;
 use crate::{ErrorKind, Result, stored};
 
@@ -39,13 +39,14 @@ pub(super) fn read(
         return Err(ErrorKind::NotForFunnels(format!("pump could not give back {skipped}")).into());
     }
     let names = leaf_names(graph.funnels());
-    let funnels =
-        || pourback_io::first_names(&Vec::from_iter(names.iter().map(|name| short(graph, name).to_owned())));
+    let funnels = || {
+        pourback_io::first_names(&Vec::from_iter(names.iter().map(|name| short_name(graph, name).to_owned())))
+    };
     let mut leaves: Vec<Option<NDArray>> = vec![None; names.len()];
     let mut feed = |entry: &Entry| {
         let is_alone = entry.name.is_empty() && names.len() == 1;
         let leaf = names.iter().position(|name| *name == entry.name || is_alone);
-        let leaf = leaf.or_else(|| names.iter().position(|name| short(graph, name) == entry.name));
+        let leaf = leaf.or_else(|| names.iter().position(|name| short_name(graph, name) == entry.name));
         let leaf = leaf.filter(|&leaf| leaves[leaf].is_none()).ok_or_else(|| {
             ErrorKind::NotForFunnels(format!(
                 "the graph has no funnel for the array {:?}. It takes {}",
@@ -65,7 +66,7 @@ pub(super) fn read(
     if let Some((name, _)) = names.iter().zip(&leaves).find(|(_, leaf)| leaf.is_none()) {
         return Err(ErrorKind::NotForFunnels(format!(
             "it has no array for the funnel {:?}",
-            short(graph, name)
+            short_name(graph, name)
         ))
         .into());
     }

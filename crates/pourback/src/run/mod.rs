@@ -86,12 +86,8 @@ pub fn run(
     let stamps = Stamps::of([input]);
     let folder = StagedFolder::create(output, options.force).at(output)?;
     let (format, contents) = arrays::read_file(input, options.from.as_deref(), formats, backend)?;
-    if input
-        .canonicalize()
-        .at(input)?
-        .parent()
-        .is_some_and(|parent| output.canonicalize().is_ok_and(|output| output == parent))
-    {
+    let real_input = input.canonicalize().at(input)?;
+    if output.canonicalize().is_ok_and(|output| real_input.parent() == Some(&output)) {
         return Err(ErrorKind::IsInput).at(output);
     }
     let metadata = contents.metadata.clone();
@@ -100,19 +96,7 @@ pub fn run(
 
     let json = graph.to_json()?;
     folder.create_file(GRAPH_FILE).and_then(|mut file| file.write_all(json.as_bytes())).at(output)?;
-    let (mut outputs, mut taken) = (Vec::new(), HashSet::new());
-    for (name, array) in leaf_names(graph.taps()).into_iter().zip(poured.taps.iter().flat_map(Value::leaves))
-    {
-        let (file, array) =
-            (file_name(short(graph, &name), &mut taken), array.to_order_on(Order::C, backend)?);
-        let contents =
-            Contents::from_iter([Entry::new(&*name, array.reinterpret(npy::stored_dtype(array.dtype()))?)]);
-        Npy.write(contents, &mut BufWriter::new(folder.create_file(&file).at(output)?), backend)
-            .map_err(|cause| ErrorKind::Unwritable(cause.to_string()))
-            .at(&output.join(&file))?;
-        let described = RunOutput { name, file, dtype: array.dtype(), shape: array.shape().into() };
-        outputs.push((described, stored::checksum_of(&array, backend)?));
-    }
+    let outputs = write_taps(graph, &poured.taps, &folder, output, backend)?;
     let manifest = Manifest {
         graph_checksum: checksum(json.as_bytes()),
         outputs,
@@ -129,6 +113,33 @@ pub fn run(
         outputs: manifest.outputs.into_iter().map(|(output, _)| output).collect(),
         residual_bytes,
     })
+}
+
+/// Writes a file for each array of the taps to the `folder` that is to be at `path`. Gives each with its checksum.
+fn write_taps(
+    graph: &Graph,
+    taps: &[Value],
+    folder: &StagedFolder,
+    path: &Path,
+    backend: &dyn Backend,
+) -> Result<Vec<(RunOutput, u64)>> {
+    let (mut outputs, mut taken) = (Vec::new(), HashSet::new());
+    let arrays = taps.iter().flat_map(Value::leaves);
+    for (name, array) in leaf_names(graph.taps()).into_iter().zip(arrays) {
+        let file = file_name(short_name(graph, &name), &mut taken);
+        let array = array.to_order_on(Order::C, backend)?;
+        let entry = Entry::new(&*name, array.reinterpret(npy::stored_dtype(array.dtype()))?);
+        Npy.write(
+            Contents::from_iter([entry]),
+            &mut BufWriter::new(folder.create_file(&file).at(path)?),
+            backend,
+        )
+        .map_err(|cause| ErrorKind::Unwritable(cause.to_string()))
+        .at(&path.join(&file))?;
+        let described = RunOutput { name, file, dtype: array.dtype(), shape: array.shape().into() };
+        outputs.push((described, stored::checksum_of(&array, backend)?));
+    }
+    Ok(outputs)
 }
 
 /// The name of each array at some ends of a graph.
@@ -149,7 +160,7 @@ pub(crate) fn from_leaves<'a>(
 }
 
 /// A name without the graph's own in front.
-fn short<'a>(graph: &Graph, name: &'a str) -> &'a str {
+fn short_name<'a>(graph: &Graph, name: &'a str) -> &'a str {
     name.strip_prefix(graph.name())
         .and_then(|rest| rest.strip_prefix('/'))
         .filter(|_| !graph.name().is_empty())
