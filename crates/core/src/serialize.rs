@@ -86,8 +86,9 @@ fn from_items(dtype: DType, items: &[Item<'_>]) -> Option<NDArray> {
         |value: f64| Some(NDArray::scalar(value).cast(dtype).ok()?.to_words().ok()?.values().ok()?[0]);
     let word = |item: &Item<'_>| match (item, dtype.is_float()) {
         (&Item::Bool(value), false) => Some(i64::from(value)),
-        (&Item::Signed(value), false) => Some(value),
-        (&Item::Unsigned(value), false) => Some(value as i64),
+        (&Item::Signed(value), false) => (dtype != DType::U64 || value >= 0).then_some(value),
+        (&Item::Unsigned(value), false) if dtype == DType::U64 => Some(value.cast_signed()),
+        (&Item::Unsigned(value), false) => value.try_into().ok(),
         (&Item::Signed(value), true) => float(value as f64),
         (&Item::Unsigned(value), true) => float(value as f64),
         (&Item::Float(value), true) => float(value),
