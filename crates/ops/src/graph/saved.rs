@@ -7,7 +7,7 @@ use serde_json::value::RawValue;
 
 use super::builder::finish;
 use super::plug::Kind;
-use super::state::State;
+use super::state::{State, check_depth};
 use super::wiring::End;
 use super::{Graph, Plug, Side, TubeId, Wiring};
 use crate::json::read;
@@ -100,13 +100,13 @@ impl Saved<'_, &RawValue, &RawValue> {
                 Error::AtNode { node, tank, cause: cause.into() }
             })?;
             let mut node = loader.state.node(name.map(String::from), tank);
-            let inputs = inputs.into_iter().map(|input| loader.connect(input)).collect::<Result<_>>();
+            let inputs = inputs.into_iter().map(|input| loader.connect(input, 0)).collect::<Result<_>>();
             node.inputs = inputs.map_err(|cause| node.blame(cause))?;
             loader.state.insert(node)?.into_iter().try_for_each(|tube| loader.learn(tube))?;
         }
         for (name, input) in self.taps {
             let mut tap = End { name: name.into(), tube: TubeId(0), plug: None };
-            tap.tube = loader.connect(input).map_err(|cause| Side::Taps.blame(&tap, cause))?;
+            tap.tube = loader.connect(input, 0).map_err(|cause| Side::Taps.blame(&tap, cause))?;
             loader.state.wiring.taps.push(tap);
         }
         let mut wiring = loader.state.wiring;
@@ -137,7 +137,10 @@ impl Loader {
         self.tubes.insert(name.clone(), tube).map_or(Ok(()), |_| Err(Error::DuplicateName(name)))
     }
 
-    fn connect(&mut self, input: &RawValue) -> Result<TubeId> {
+    /// The tube for an input that lies within `depth` lists.
+    fn connect(&mut self, input: &RawValue, depth: usize) -> Result<TubeId> {
+        // Raw JSON is read to any depth, and a list's type is checked only after its items.
+        check_depth(depth)?;
         let items = input
             .get()
             .starts_with('[')
@@ -145,7 +148,8 @@ impl Loader {
             .transpose()?;
         if let Some(items) = items.filter(|items| items.iter().any(|item| item.get().starts_with('"'))) {
             let mut list = self.state.node(None, TubeList { num: items.len() }.into());
-            list.inputs = items.into_iter().map(|item| self.connect(item)).collect::<Result<_>>()?;
+            list.inputs =
+                items.into_iter().map(|item| self.connect(item, depth + 1)).collect::<Result<_>>()?;
             return Ok(self.state.insert(list)?[0]);
         }
         match Input::read(input)? {

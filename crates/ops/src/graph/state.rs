@@ -186,10 +186,14 @@ impl State {
     }
 }
 
+pub(super) fn check_depth(depth: usize) -> Result<()> {
+    ensure(depth <= MAX_DEPTH, "lists and maps nest at most 32 deep")
+}
+
 fn check_limits(ty: &Type, depth: usize, parts: &mut usize) -> Result<()> {
     *parts += usize::from(depth > 0);
     ensure(*parts <= MAX_PORTS, "a value has at most 100,000 parts")?;
-    ensure(depth <= MAX_DEPTH, "lists and maps nest at most 32 deep")?;
+    check_depth(depth)?;
     match ty {
         Type::Array { shape, .. } if shape.len() > MAX_RANK => {
             Err(pourback_core::Error::Rank(shape.len()).into())
