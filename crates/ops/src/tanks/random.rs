@@ -159,7 +159,7 @@ impl Tank for RandomReplace {
         let rows_in_task = (1usize << 15).div_ceil(width.max(1));
         pourback_core::for_each(
             backend,
-            positions.chunks_mut(rows_in_task * most.max(1)).enumerate(),
+            positions.chunks_mut(rows_in_task.saturating_mul(most.max(1))).enumerate(),
             |(task, positions)| {
                 let (first, mut picks) = (task * rows_in_task * width, Vec::new());
                 let is_picked =
