@@ -27,8 +27,9 @@ pub(super) struct Model {
 
 impl Model {
     pub fn new(name: &str) -> Result<Self> {
-        let is_offline =
-            std::env::var("HF_HUB_OFFLINE").is_ok_and(|value| !["", "0", "false"].contains(&&*value));
+        // These are the values that `huggingface_hub` takes for true.
+        let is_true = |value: String| ["1", "ON", "YES", "TRUE"].contains(&&*value.to_uppercase());
+        let is_offline = std::env::var("HF_HUB_OFFLINE").is_ok_and(is_true);
         let client = HFClientSync::new().map_err(|error| Error::Hub(error.to_string()))?;
         let (owner, name) = split_id(name);
         Ok(Self { repository: client.model(owner, name), is_offline })
