@@ -282,7 +282,7 @@ impl<T: Copy> Slots<'_, T> {
 
     /// As [`copy`](Self::copy) for each, with the count kept in a register.
     #[inline(always)]
-    pub fn copy_each<'v>(&mut self, runs: impl Iterator<Item = &'v [T]>)
+    pub(crate) fn copy_each<'v>(&mut self, runs: impl Iterator<Item = &'v [T]>)
     where
         T: 'v,
     {

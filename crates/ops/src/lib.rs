@@ -52,7 +52,8 @@ pub use contract::{Back, Fidelity, Forth, Kept, MAX_PORTS, Operand, Ports, Role,
 pub use custom::Custom;
 pub use element_wise::{ElementWise, Inverse};
 pub use error::{Error, Result};
-pub use graph::{Ends, Feed, Graph, GraphBuilder, Holding, Input, Key, Known, Plug, Poured, Tube};
+pub(crate) use graph::Holding;
+pub use graph::{Ends, Feed, Graph, GraphBuilder, Input, Key, Known, Plug, Poured, Tube};
 pub use pourback_text as text;
 pub use registry::{Entry, Example, Registry};
 pub use tank::{AnyTank, Tank};

@@ -50,7 +50,7 @@ pub use sentences::sentences;
 pub use splitters::{Characters, Pattern, Separator, UnicodeWords, WhiteSpace};
 pub use tokenizer::{Cuts, Token, Tokenizer};
 pub use vocabulary::{Conventions, Specials, Style, Vocabulary};
-pub use windows::{MAX_WINDOW, Windowed, Windows};
+pub use windows::{Windowed, Windows};
 pub use wordpiece::{Normalizer, WordPiece};
 
 #[cfg(doctest)]

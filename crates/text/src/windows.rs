@@ -6,7 +6,7 @@ use crate::error::ensure;
 use crate::{Encoded, Result, Specials};
 
 /// The longest window.
-pub const MAX_WINDOW: usize = 1 << 20;
+const MAX_WINDOW: usize = 1 << 20;
 
 /// How texts are cut into windows.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -36,6 +36,8 @@ pub struct Windowed {
 
 impl Windows {
     /// Windows of `len` tokens, special ones included. Each has the last `stride` tokens of the one before.
+    ///
+    /// `len` is at most 2<sup>20</sup>.
     pub fn new(len: usize, stride: usize, specials: &Specials) -> Result<Self> {
         ensure(len <= MAX_WINDOW, format_args!("the length of a window is at most {MAX_WINDOW}"))?;
         let windows = Self { len, stride, specials: specials.clone() };

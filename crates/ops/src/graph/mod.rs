@@ -22,7 +22,7 @@ use std::sync::{Arc, OnceLock};
 pub use self::builder::GraphBuilder;
 pub use self::ends::{Ends, Feed, Key};
 pub use self::input::Input;
-pub use self::parts::Holding;
+pub(crate) use self::parts::Holding;
 use self::plan::Step;
 pub use self::plug::{Known, Plug};
 use self::program::{Pass, Program};

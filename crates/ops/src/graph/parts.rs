@@ -10,7 +10,7 @@ use crate::{AnyTank, Error, Kept, Result, Tank};
 
 /// What one list of a residual is for.
 #[derive(Debug, Clone, Copy)]
-pub enum Holding<'a> {
+pub(crate) enum Holding<'a> {
     /// A value that nothing restores.
     Value,
     /// What this tank kept.
@@ -41,7 +41,7 @@ impl Graph {
     }
 
     /// What each list of a residual is for.
-    pub fn holdings(&self) -> impl Iterator<Item = Holding<'_>> {
+    pub(crate) fn holdings(&self) -> impl Iterator<Item = Holding<'_>> {
         self.0.steps.iter().map(|step| match *step {
             Step::Load(_) => Holding::Value,
             Step::Estimate { node, .. } => Holding::Kept(&self.0.wiring.nodes[node].tank),

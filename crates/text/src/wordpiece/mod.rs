@@ -41,7 +41,7 @@ impl WordPiece {
     /// What the name of a piece starts with if it continues a word.
     pub const PREFIX: &str = "##";
     /// The most characters in a word of BERT's.
-    pub const LONGEST_WORD: usize = 100;
+    const LONGEST_WORD: usize = 100;
 
     /// The tokenizer of a BERT model with these names, among which are `[UNK]`, `[CLS]` and `[SEP]`.
     pub fn bert(names: &[impl AsRef<str>], normalizer: Normalizer) -> Result<Self> {
