@@ -29,17 +29,18 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     // only once it is clear that nothing caught it.
     static PANIC: Mutex<String> = Mutex::new(String::new());
     panic::set_hook(Box::new(|about| {
-        PANIC.lock().into_iter().for_each(|mut last| *last = about.to_string());
+        if let Ok(mut last) = PANIC.lock() {
+            *last = about.to_string();
+        }
     }));
     // A job that cannot watch for signals is still worth doing.
     #[cfg(unix)]
     signals::discard_output_when_stopped().ok();
     let arguments = Vec::from_iter(arguments);
     let Ok(result) = panic::catch_unwind(|| commands::run(args::Cli::parse_from(arguments))) else {
-        PANIC
-            .lock()
-            .into_iter()
-            .for_each(|last| print::message(&format!("error: this is a bug: pourback {last}")));
+        if let Ok(last) = PANIC.lock() {
+            print::message(&format!("error: this is a bug: pourback {last}"));
+        }
         return 101;
     };
     let Err(error) = result else { return 0 };

@@ -147,7 +147,9 @@ pub fn listing(listing: &Listing) -> String {
         if !labels.feature_names.is_empty() {
             remark(format!("features of {name:?}: {:?}", labels.feature_names));
         }
-        labels.time_zone.iter().for_each(|zone| remark(format!("time zone of {name:?}: {zone}")));
+        if let Some(zone) = &labels.time_zone {
+            remark(format!("time zone of {name:?}: {zone}"));
+        }
         if *missing > 0 {
             remark(format!("{name:?} has {}", counted(*missing as u64, "null row", "null rows")));
         }

@@ -24,7 +24,9 @@ pub fn with_bar<T>(is_hidden: bool, work: impl FnOnce(Progress) -> T) -> T {
         if start.elapsed() > PATIENCE {
             if shown.message() != pass {
                 shown.set_style(if total.is_some() { &measured } else { &endless }.clone());
-                total.into_iter().for_each(|total| shown.set_length(total));
+                if let Some(total) = total {
+                    shown.set_length(total);
+                }
                 shown.set_message(pass);
             }
             shown.set_position(done);

@@ -121,8 +121,12 @@ pub fn for_each<T>(
 ) {
     let (count, items) = (items.len(), Mutex::new(items));
     let task = |_| {
-        let (_in_task, item) = (InTask::enter(), lock(&items).next());
-        item.into_iter().for_each(&work);
+        let _in_task = InTask::enter();
+        // A statement of its own, so that the lock is free during the work.
+        let item = lock(&items).next();
+        if let Some(item) = item {
+            work(item);
+        }
     };
     if count <= 1 { Serial.run(count, &task) } else { backend.run(count, &task) }
 }

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use crate::error::ensure;
-use crate::{Encoded, Result};
+use crate::{Encoded, Error, Result};
 
 /// The label that PyTorch's losses pass over.
 pub const IGNORED: i64 = -100;
@@ -120,7 +120,9 @@ impl Tags {
     /// that start and end with words.
     pub fn label(&self, entities: &[Entity], offsets: &[[u32; 2]], word_ids: &[i32]) -> Result<Vec<i64>> {
         let outside = self.meanings.iter().position(Option::is_none);
-        ensure(outside.is_some(), "the labels have no \"O\" for the words outside any entity")?;
+        let Some(outside) = outside else {
+            return Err(Error::Parameter("the labels have no \"O\" for the words outside any entity".into()));
+        };
         let (mut labels, mut next) = (vec![IGNORED; word_ids.len()], 0);
         let mut owned = words(word_ids)
             .map(|(_, tokens)| {
@@ -134,7 +136,7 @@ impl Tags {
             let goes_on = owned.peek().is_some_and(|&(_, next)| next == owner);
             labels[token] = match owner {
                 Some(entity) => self.id_of(entity.kind, previous != owner, !goes_on)?,
-                None => outside.unwrap_or_default() as i64,
+                None => outside as i64,
             };
             previous = owner;
         }
@@ -151,9 +153,8 @@ impl Tags {
             inside,
         ];
         let name = self.kinds.get(kind as usize).map_or("", String::as_str);
-        let id = fitting.into_iter().flatten().next();
-        ensure(id.is_some(), format_args!("the labels have no {:?}", format!("I-{name}")))?;
-        Ok(id.unwrap_or_default())
+        let lacking = || Error::Parameter(format!("the labels have no {:?}", format!("I-{name}")));
+        fitting.into_iter().flatten().next().ok_or_else(lacking)
     }
 
     /// The entities of a text, given the label of each token. They neither start nor end with white space.

@@ -104,8 +104,9 @@ impl Feed {
     /// The values in the order of the open ends.
     pub(super) fn arrange(self, wiring: &Wiring, side: Side) -> Result<Values> {
         let Some(keys) = self.keys else {
-            let missing = wiring.open(side).nth(self.values.len());
-            missing.map_or(Ok(()), |end| Err(side.blame(end, Error::NotGiven)))?;
+            if let Some(end) = wiring.open(side).nth(self.values.len()) {
+                return Err(side.blame(end, Error::NotGiven));
+            }
             Error::check_count("values", wiring.open(side).count(), self.values.len())?;
             return Ok(self.values);
         };

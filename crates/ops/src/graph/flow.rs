@@ -73,11 +73,12 @@ impl<'a> Flow<'a> {
                         node.inputs.iter().map(|&tube| self.exact(tube)).collect::<Result<Few<_>>>()?;
                     graph.wiring.forward(node, &inputs, &graph.ways_back[index].roles, self.backend)?
                 };
-                node.outputs
-                    .iter()
-                    .zip(outputs)
-                    .for_each(|(&tube, value)| self.set(Variable::exact(tube), value));
-                step.into_iter().zip([kept]).for_each(|(step, kept)| self.keep(step, kept));
+                for (&tube, value) in node.outputs.iter().zip(outputs) {
+                    self.set(Variable::exact(tube), value);
+                }
+                if let Some(step) = step {
+                    self.keep(step, kept);
+                }
             }
             Action::Store { step, tube } => self.keep(step, self.exact(tube)?.leaves()),
             Action::Record { step, tube, form } => {
@@ -120,10 +121,11 @@ impl<'a> Flow<'a> {
     }
 
     fn set_all(&mut self, sets: &[Option<Variable>], values: impl IntoIterator<Item = Value>) {
-        sets.iter()
-            .zip(values)
-            .filter_map(|(&set, value)| Some((set?, value)))
-            .for_each(|(set, value)| self.set(set, value));
+        for (&set, value) in sets.iter().zip(values) {
+            if let Some(set) = set {
+                self.set(set, value);
+            }
+        }
     }
 
     fn estimate(&self, node: usize, outputs: &[Variable], step: usize) -> Result<Values> {

@@ -73,7 +73,9 @@ impl State {
 
     fn tube(&mut self, source: Source, ty: Type, value: Option<Value>) -> Result<TubeId> {
         check_limits(&ty, 0, &mut 0)?;
-        value.iter().try_for_each(|value| ty.check(value))?;
+        if let Some(value) = &value {
+            ty.check(value)?;
+        }
         self.values.push(value);
         Ok(self.wiring.add_tube(source, ty))
     }
@@ -94,7 +96,9 @@ impl State {
     pub fn rename(&mut self, node: usize, name: String) -> Result<()> {
         let old = std::mem::replace(&mut self.wiring.nodes[node].name, name.clone());
         self.node_names.remove(&old);
-        old.rsplit_once('_').and_then(|(stem, _)| self.lowest_free.remove(stem));
+        if let Some((stem, _)) = old.rsplit_once('_') {
+            self.lowest_free.remove(stem);
+        }
         // A funnel that was named after a slot follows its node.
         for &input in &self.wiring.nodes[node].inputs {
             if let Source::Funnel(funnel) = self.wiring.tubes[input.0].0

@@ -40,7 +40,9 @@ impl OneHot {
                 for (row, &index) in
                     slots.last_mut(indices.len() * depth).chunks_exact_mut(depth).zip(indices)
                 {
-                    row.get_mut(index as usize).into_iter().for_each(|hot| *hot = one);
+                    if let Some(hot) = row.get_mut(index as usize) {
+                        *hot = one;
+                    }
                 }
             }
         })?;

@@ -64,7 +64,9 @@ impl Transform for Cat {
         (self.rows, self.width) = (self.rows + indices.shape()[0] as u64, indices.shape()[1]);
         self.counts.resize(self.width * depth, 0);
         for (column, &index) in (0..self.width).cycle().zip(&*indices.values::<i64>()?) {
-            usize::try_from(index).into_iter().for_each(|index| self.counts[column * depth + index] += 1);
+            if let Ok(index) = usize::try_from(index) {
+                self.counts[column * depth + index] += 1;
+            }
         }
         Ok(())
     }

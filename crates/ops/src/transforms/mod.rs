@@ -92,7 +92,9 @@ impl Intake {
     fn read<T>(&mut self, batch: &Value, read: impl FnOnce(Tube<'_>) -> Result<T>) -> Result<T> {
         let blame =
             |cause: Error| Error::AtEnd { side: "transform", name: self.name.clone(), cause: cause.into() };
-        self.ty.iter().try_for_each(|ty| ty.check(batch)).map_err(blame)?;
+        if let Some(ty) = &self.ty {
+            ty.check(batch).map_err(blame)?;
+        }
         let read = read(GraphBuilder::default().funnel_like("array", batch.clone())).map_err(blame)?;
         self.ty = Some(Type::like(batch));
         Ok(read)

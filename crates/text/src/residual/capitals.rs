@@ -10,7 +10,9 @@ impl Capitals {
     pub fn of<'a>(names: impl Iterator<Item = &'a str>) -> Self {
         let mut is_used = vec![false; 1 << 16];
         for letter in names.filter(|name| !name.is_ascii()).flat_map(str::chars) {
-            is_used.get_mut(letter as usize).into_iter().for_each(|is_used| *is_used = true);
+            if let Some(is_used) = is_used.get_mut(letter as usize) {
+                *is_used = true;
+            }
         }
         let with_capital = |letter: char| {
             let mut upper = letter.to_uppercase();

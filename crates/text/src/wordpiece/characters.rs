@@ -29,7 +29,9 @@ impl Traits {
         match seen.map_or(0, |seen| seen.load(Ordering::Relaxed)) {
             0 => {
                 let traits = look_up(character);
-                seen.into_iter().for_each(|seen| seen.store(traits, Ordering::Relaxed));
+                if let Some(seen) = seen {
+                    seen.store(traits, Ordering::Relaxed);
+                }
                 Self(traits)
             }
             traits => Self(traits),

@@ -38,14 +38,17 @@ impl Normalizer {
             if !traits.has(dropped | apart | decomposed | stripped | lowered) && marks.waiting.is_empty() {
                 sink(character, traits, origin);
             } else if !traits.has(dropped) {
-                let gap = traits.has(apart).then_some(' ');
                 let mut finish = |character, origin| self.finish(character, origin, sink);
-                gap.into_iter().for_each(|gap| marks.push_starter(gap, None, &mut finish));
+                if traits.has(apart) {
+                    marks.push_starter(' ', None, &mut finish);
+                }
                 match traits.has(decomposed) {
                     true => marks.push_decomposed(character, origin, &mut finish),
                     false => marks.push_starter(character, Some(origin), &mut finish),
                 }
-                gap.into_iter().for_each(|gap| marks.push_starter(gap, None, &mut finish));
+                if traits.has(apart) {
+                    marks.push_starter(' ', None, &mut finish);
+                }
             }
         }
         marks.flush(&mut |character, origin| self.finish(character, origin, sink));

@@ -46,9 +46,9 @@ impl Pieces {
             // Of two lines of a `vocab.txt` that are the same, the later counts.
             let (place, tag) = pieces.place_of(text, vocabulary);
             pieces.slots[place] = tag | id;
-            text.first_chunk()
-                .into_iter()
-                .for_each(|start| pieces.lengths[group_of(start)] |= length_bit(text.len()));
+            if let Some(start) = text.first_chunk() {
+                pieces.lengths[group_of(start)] |= length_bit(text.len());
+            }
             pieces.longest = text.len().max(pieces.longest);
         }
         pieces
