@@ -67,7 +67,7 @@ impl Ragged {
 
     /// The number of elements in each row.
     pub fn row_lengths(&self) -> impl ExactSizeIterator<Item = usize> {
-        self.splits.windows(2).map(|ends| (ends[1] - ends[0]) as usize)
+        self.splits.array_windows().map(|[start, end]| (end - start) as usize)
     }
 
     /// A view of one row.
@@ -129,7 +129,7 @@ pub fn check_row_splits(splits: &[i64], elements: usize) -> Result<()> {
         [] => "there are none".into(),
         [first, ..] if *first != 0 => format!("the first is {first}"),
         [.., last] if *last != elements as i64 => format!("the last is {last}"),
-        _ => match splits.windows(2).position(|ends| ends[0] > ends[1]) {
+        _ => match splits.array_windows().position(|[start, end]| start > end) {
             Some(row) => format!("row {row} ends before it starts"),
             None => return Ok(()),
         },

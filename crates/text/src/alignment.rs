@@ -48,7 +48,7 @@ impl Encoded {
             if entities.iter().any(|entity| entity.start >= entity.end) {
                 return fault("a span needs an end after its start");
             }
-            if entities.windows(2).any(|pair| pair[0].end > pair[1].start) {
+            if entities.array_windows().any(|[first, second]| first.end > second.start) {
                 return fault("two spans overlap, and a token has one label");
             }
             all.extend(tags.label(&entities, &self.offsets[row.clone()], &self.word_ids[row])?);

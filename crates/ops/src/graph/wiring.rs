@@ -165,8 +165,8 @@ impl Wiring {
 
 fn check_distinct(mut names: Vec<String>) -> Result<()> {
     names.sort_unstable();
-    names
-        .windows(2)
-        .find(|pair| pair[0] == pair[1])
-        .map_or(Ok(()), |pair| Err(Error::DuplicateName(pair[0].clone())))
+    match names.array_windows().find(|[first, second]| first == second) {
+        Some([name, _]) => Err(Error::DuplicateName(name.clone())),
+        None => Ok(()),
+    }
 }

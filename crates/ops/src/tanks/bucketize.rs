@@ -61,15 +61,17 @@ impl ElementWise for Bucketize {
         let (first, last) = match starts[..] {
             [] => (0.0, 0.0),
             [only] => (only - only.abs().max(1.0), only + only.abs().max(1.0)),
-            [a, b, ..] => (
-                a - (b - a),
-                starts[starts.len() - 1] + (starts[starts.len() - 1] - starts[starts.len() - 2]),
-            ),
+            [a, b, ..] => {
+                let (y, z) = (starts[starts.len() - 2], starts[starts.len() - 1]);
+                (a - (b - a), z + (z - y))
+            }
         };
         let edges = [&[first.max(f64::MIN)], &starts[..], &[last.min(f64::MAX)]].concat();
-        let middle = |pair: &[f64]| pair[0] / 2.0 + pair[1] / 2.0;
-        let middles: Vec<f64> =
-            edges.windows(2).map(|pair| if is_whole { middle(pair).floor() } else { middle(pair) }).collect();
+        let middle = |&[start, end]: &[f64; 2]| start / 2.0 + end / 2.0;
+        let middles: Vec<f64> = edges
+            .array_windows()
+            .map(|pair| if is_whole { middle(pair).floor() } else { middle(pair) })
+            .collect();
         let last = middles.len() as i64 - 1;
         Ok(formula.map(known.target, move |bucket: i64| middles[bucket.clamp(0, last) as usize])?)
     }

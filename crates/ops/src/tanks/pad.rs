@@ -62,7 +62,7 @@ impl Tank for Pad {
         let (mut values, wide, backend) = (forth.dense(0)?, forth.input(1)?.cast(DType::I64)?, forth.backend);
         let splits = wide.values()?;
         check_row_splits(&splits, values.shape()[0])?;
-        let mut lengths: Vec<i64> = splits.windows(2).map(|pair| pair[1] - pair[0]).collect();
+        let mut lengths: Vec<i64> = splits.array_windows().map(|[start, end]| end - start).collect();
         let longest = lengths.iter().max().map_or(0, |&longest| longest as usize);
         let width = self.width.unwrap_or(longest);
         if longest > width {

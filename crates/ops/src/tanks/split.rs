@@ -45,7 +45,7 @@ impl Split {
                 )));
             }
         };
-        Ok([&[0], &inner[..], &[extent]].concat().windows(2).map(|pair| pair[0]..pair[1]).collect())
+        Ok([&[0], &inner[..], &[extent]].concat().array_windows().map(|&[start, end]| start..end).collect())
     }
 }
 

@@ -54,7 +54,7 @@ impl Encoded {
 
     /// Where the tokens of each text are.
     pub fn rows(&self) -> impl ExactSizeIterator<Item = Range<usize>> + Clone {
-        self.row_splits.windows(2).map(|bounds| bounds[0]..bounds[1])
+        self.row_splits.array_windows().map(|&[start, end]| start..end)
     }
 
     /// The texts, exactly as they were.

@@ -200,8 +200,8 @@ impl Encoder {
         ensure(words.len() <= i32::MAX as usize, "there are too many words")?;
         let want = Want { specials: false, offsets: true, residual: false };
         let mut encoded = self.encode_block(words.iter().map(|word| word.as_ref().into()), want)?;
-        for (word, bounds) in encoded.row_splits.windows(2).enumerate() {
-            encoded.word_ids[bounds[0]..bounds[1]].fill(word as i32);
+        for (word, &[start, end]) in encoded.row_splits.array_windows().enumerate() {
+            encoded.word_ids[start..end].fill(word as i32);
         }
         encoded.row_splits = vec![0, encoded.ids.len()];
         Ok(if specials { encoded.into_framed_row(self.vocabulary.specials()) } else { encoded })

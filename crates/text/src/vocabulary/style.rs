@@ -41,7 +41,7 @@ impl Style {
             }
             Self::Bytes => join(name, ""),
             Self::Metaspace => {
-                let digits = name.strip_prefix("<0x").and_then(|rest| rest.strip_suffix('>'));
+                let digits = name.strip_circumfix("<0x", '>');
                 match digits.and_then(|digits| u8::from_str_radix(digits, 16).ok()) {
                     Some(byte) => out.push(byte),
                     None => join(&name.replace('▁', " "), ""),

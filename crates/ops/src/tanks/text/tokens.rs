@@ -36,7 +36,7 @@ pub(super) fn split(
 
 /// Where each row lies among the values.
 pub(super) fn rows_of(tokens: &Ragged) -> Vec<Range<usize>> {
-    tokens.row_splits().windows(2).map(|ends| ends[0] as usize..ends[1] as usize).collect()
+    tokens.row_splits().array_windows().map(|&[start, end]| start as usize..end as usize).collect()
 }
 
 /// A vector with a string for each of the `rows` of the tokens, in which `separator` stands between them.
