@@ -54,11 +54,8 @@ impl<T: Number> Slots<'_, T> {
         const TILE_BYTES: usize = 16 << 10;
         const FEWEST_TILE_ROWS: usize = 32;
         let rows = parts.first().ok_or(Error::NothingToJoin)?.extent(0)?;
-        let part = |part| {
-            with_width::<T>(part, rows)
-                .ok_or_else(|| Error::Join(parts[0].shape().to_vec(), part.shape().to_vec()))?
-        };
-        let parts = parts.iter().map(part).collect::<Result<Vec<_>>>()?;
+        let parts =
+            parts.iter().map(|part| with_width::<T>(part, rows, &parts[0])).collect::<Result<Vec<_>>>()?;
         let width = parts.iter().map(|&(_, width)| width).sum::<usize>();
         let step = (TILE_BYTES / size_of::<T>() / width.max(1)).max(FEWEST_TILE_ROWS);
         let (mut room, mut vectors) = (vec![T::default(); step.min(rows) * width], Vec::new());
@@ -84,14 +81,18 @@ impl<T: Number> Slots<'_, T> {
     }
 }
 
-/// The values of a vector or a matrix of so many rows, and how many each row has.
-fn with_width<T: Number>(part: &NDArray, rows: usize) -> Option<Result<(Cow<'_, [T]>, usize)>> {
+/// The values of a vector or a matrix that has as many `rows` as `first`, and how many each row has.
+fn with_width<'a, T: Number>(
+    part: &'a NDArray,
+    rows: usize,
+    first: &NDArray,
+) -> Result<(Cow<'a, [T]>, usize)> {
     let width = match *part.shape() {
         [own] if own == rows => 1,
         [own, width] if own == rows => width,
-        _ => return None,
+        _ => return Err(Error::Join(first.shape().to_vec(), part.shape().to_vec())),
     };
-    Some(part.values().map(|values| (values, width)))
+    Ok((part.values()?, width))
 }
 
 fn stack<T: Word>(_: &Buffer<'_, T>, columns: &[NDArray], rows: usize) -> Result<Vec<T>> {

@@ -78,7 +78,6 @@ impl DType {
             Self::DateTime(TimeUnit::Day) => "datetime[D]",
             Self::DateTime(TimeUnit::Hour) => "datetime[h]",
             Self::DateTime(TimeUnit::Minute) => "datetime[m]",
-
             Self::DateTime(TimeUnit::Second) => "datetime[s]",
             Self::DateTime(TimeUnit::Millisecond) => "datetime[ms]",
             Self::DateTime(TimeUnit::Microsecond) => "datetime[us]",

@@ -5,7 +5,6 @@ use std::{fmt, iter};
 
 use pourback_core::NDArray;
 
-use super::wiring::End;
 use super::{Graph, Side, Tube, TubeId, Wiring, plug};
 use crate::{Error, Result, Value, Values};
 
@@ -178,6 +177,12 @@ pub struct Ends {
     pub(super) plugged: Vec<Value>,
 }
 
+/// The place of an end among those like it.
+enum Place {
+    Open(usize),
+    Plugged(usize),
+}
+
 impl Ends {
     /// The value of a funnel or a tap, plugged or not.
     pub fn get(&self, key: impl Into<Key>) -> Result<Value> {
@@ -187,13 +192,13 @@ impl Ends {
         {
             return Ok(constant.clone());
         }
-        match (self.place(&key)?, self.side) {
-            (Ok(open), _) => Ok(self.open[open].clone()),
-            (Err(plugged), Side::Taps) => Ok(self.plugged[plugged].clone()),
-            (Err(plugged), Side::Funnels) => {
-                Ok(plug::values(wiring, self.side, &self.open)?.swap_remove(plugged))
+        Ok(match (self.place(&key)?, self.side) {
+            (Place::Open(place), _) => self.open[place].clone(),
+            (Place::Plugged(place), Side::Taps) => self.plugged[place].clone(),
+            (Place::Plugged(place), Side::Funnels) => {
+                plug::values(wiring, self.side, &self.open)?.swap_remove(place)
             }
-        }
+        })
     }
 
     /// The name and value of each that is not plugged.
@@ -201,17 +206,19 @@ impl Ends {
         self.graph.open_ends(self.side).map(|(name, _)| name).zip(&self.open)
     }
 
-    /// The place among the open ends, or else among the plugged ones.
-    fn place(&self, key: &Key) -> Result<Result<usize, usize>> {
+    fn place(&self, key: &Key) -> Result<Place> {
         let wiring = &self.graph.0.wiring;
         let (ends, place) = (wiring.ends(self.side), wiring.find(self.side, key)?);
-        let plugged = ends[..place].iter().filter(|end: &&End| end.plug.is_some()).count();
-        Ok(if ends[place].plug.is_some() { Err(plugged) } else { Ok(place - plugged) })
+        let plugged = ends[..place].iter().filter(|end| end.plug.is_some()).count();
+        Ok(if ends[place].plug.is_some() { Place::Plugged(plugged) } else { Place::Open(place - plugged) })
     }
 
     fn array(&self, key: &Key) -> &NDArray {
-        let value = self.place(key).and_then(|place| place.map_err(|_| Error::Plugged));
-        value.and_then(|place| self.open[place].array()).unwrap_or_else(|error| panic!("{error}"))
+        let array = self.place(key).and_then(|place| match place {
+            Place::Open(place) => self.open[place].array(),
+            Place::Plugged(_) => Err(Error::Plugged),
+        });
+        array.unwrap_or_else(|error| panic!("{error}"))
     }
 }
 

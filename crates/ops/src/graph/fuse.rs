@@ -18,8 +18,7 @@ const MOST_TASKS: usize = 32;
 #[derive(Debug, Default)]
 pub(super) struct Sweep {
     formula: Formula,
-    /// Each with whether it must have the shape of the whole sweep, and not merely broadcast to that.
-    inputs: Few<(Variable, bool)>,
+    inputs: Few<Input>,
     outputs: Few<Variable>,
     /// The steps whose estimates are among the tasks. They must have kept nothing.
     estimates: Few<usize>,
@@ -28,6 +27,13 @@ pub(super) struct Sweep {
     pairs: Vec<[Term; 2]>,
     /// A step, and the output that its corrections apply to.
     correction: Option<(usize, Term)>,
+}
+
+#[derive(Debug)]
+struct Input {
+    variable: Variable,
+    /// Whether it must have the shape of the whole sweep, and not merely broadcast to that.
+    must_be_whole: bool,
 }
 
 /// A task that a sweep can do.
@@ -106,14 +112,12 @@ impl Sweep {
             for (place, &read) in task.reads.iter().enumerate() {
                 if terms.iter().all(|&(known, _)| known != read) {
                     terms.push((read, sweep.formula.input(dtype(read)?)));
-                    sweep.inputs.push((read, false));
+                    sweep.inputs.push(Input { variable: read, must_be_whole: false });
                 }
                 let must_be_whole = place == piece.lead || matches!(piece.work, Work::Record(_));
-                sweep
-                    .inputs
-                    .iter_mut()
-                    .filter(|input| input.0 == read)
-                    .for_each(|input| input.1 |= must_be_whole);
+                if let Some(input) = sweep.inputs.iter_mut().find(|input| input.variable == read) {
+                    input.must_be_whole |= must_be_whole;
+                }
                 reads.extend(terms.iter().filter(|&&(known, _)| known == read).map(|&(_, term)| term));
             }
             let result = match piece.work {
@@ -152,7 +156,8 @@ impl Sweep {
     pub fn run(&self, flow: &mut Flow<'_>) -> Option<()> {
         let inputs = self.inputs(flow)?;
         let corrections = self.correction.and_then(|(step, output)| Some((output, flow.kept(step)?)));
-        let len = self.inputs.iter().position(|input| input.1).map(|whole| inputs[whole].len())?;
+        let len =
+            self.inputs.iter().position(|input| input.must_be_whole).map(|whole| inputs[whole].len())?;
         if corrections.is_some_and(|(_, corrections)| !corrections::are_packed(corrections, len))
             || self.estimates.iter().any(|&step| flow.kept(step).is_some_and(|kept| !kept.is_empty()))
         {
@@ -177,10 +182,10 @@ impl Sweep {
 
     /// The inputs, if each task would give a result of the same shape.
     fn inputs<'f>(&self, flow: &'f Flow<'_>) -> Option<Few<&'f NDArray>> {
-        let arrays = self.inputs.iter().map(|&(variable, _)| flow.get(variable).ok()?.array().ok());
+        let arrays = self.inputs.iter().map(|input| flow.get(input.variable).ok()?.array().ok());
         let arrays: Few<_> = arrays.collect::<Option<_>>()?;
-        let shape = arrays[self.inputs.iter().position(|input| input.1)?].shape();
-        let fits = |(array, &(_, must_be_whole)): (&&NDArray, &(_, bool))| {
+        let shape = arrays[self.inputs.iter().position(|input| input.must_be_whole)?].shape();
+        let fits = |(array, &Input { must_be_whole, .. }): (&&NDArray, &Input)| {
             array.rank() <= shape.len()
                 && (!must_be_whole || array.rank() == shape.len())
                 && (array.shape().iter().rev().zip(shape.iter().rev()))

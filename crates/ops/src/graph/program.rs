@@ -12,7 +12,7 @@ pub(super) enum Pass {
     /// A pour with [plain](Form::Plain) corrections.
     PourPlain,
     /// The same, when the caller has run the first tank.
-    PourOn,
+    PourAfterFirst,
     /// The nodes alone, with no residual.
     Forward,
     /// Decoding is a pump without corrections.
@@ -162,7 +162,7 @@ fn pour(graph: &Planned, pass: Pass) -> Vec<Task> {
 
     let mut tasks = std::mem::take(&mut rehearsal[0]);
     for (index, (node, then)) in wiring.nodes.iter().zip(rehearsal.drain(1..)).enumerate() {
-        let is_done = (pass == Pass::PourOn && index == 0)
+        let is_done = (pass == Pass::PourAfterFirst && index == 0)
             || node.inputs.iter().all(|tube| graph.constants[tube.0].is_some());
         let action = Action::Forward { node: index, step: step_of[index] };
         tasks.extend((!is_done).then(|| Task {

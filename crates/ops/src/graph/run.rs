@@ -106,7 +106,7 @@ impl Graph {
         first.iter().zip(outputs).for_each(|(&tube, value)| flow.set(Variable::exact(tube), value));
         let step = self.0.steps.iter().position(|step| matches!(step, Step::Estimate { node: 0, .. }));
         flow.keep(step.ok_or(Error::WrongResidual)?, kept);
-        self.finish_pour(flow, Pass::PourOn)
+        self.finish_pour(flow, Pass::PourAfterFirst)
     }
 
     fn forward_flow<'a>(&'a self, backend: &'a dyn Backend) -> Flow<'a> {

@@ -48,12 +48,9 @@ impl ElementWise for Arithmetic {
 
     fn formula(&self, formula: &mut Formula, inputs: &[Term]) -> Result<Term> {
         let (a, b) = (inputs[0], inputs[1]);
-        let dtype = require(a, "a", "numbers", DType::is_number)?.promote(require(
-            b,
-            "b",
-            "numbers",
-            DType::is_number,
-        )?)?;
+        require(a, "a", "numbers", DType::is_number)?;
+        require(b, "b", "numbers", DType::is_number)?;
+        let dtype = a.dtype().promote(b.dtype())?;
         if dtype == DType::Bool {
             return Err(Error::slot("b", "integers or floats beside bools", dtype));
         }

@@ -39,47 +39,48 @@ mod split;
 mod take;
 mod text;
 
-pub use arithmetic::Arithmetic;
-pub use bert_random_insert::BertRandomInsert;
-pub use bucketize::Bucketize;
-pub use calendar::Calendar;
-pub use cast::Cast;
-pub use cat_to_index::{CatToIndex, Missing};
-pub use clip::Clip;
-pub use compare::Compare;
-pub use concatenate::Concatenate;
-pub use copies::{CloneMany, DoNothing, MergeEqual, PrintVal, Twin};
-pub use datetime_to_num::DatetimeToNum;
-pub use decimal_to_float::{DecimalToFloat, Precision};
-pub use difference::Difference;
-pub use exponential::Exponential;
-pub use is_in::IsIn;
-pub use linear::Linear;
-pub use lists::{GetItem, Item, IterDict, IterList, TubeList};
-pub use logic::{IsMissing, LogicalNot};
-pub use make_finite::MakeFinite;
-pub use masks::{Remove, Replace};
-pub use measures::{DimSize, EffectiveLength, Shape};
-pub use multi::{MultiCatToIndex, MultiIsIn};
-pub use one_hot::OneHot;
-pub use pack::{Pack, PackWithRowMap};
-pub use pad::Pad;
-pub use parse_datetime::ParseDatetime;
-pub use parse_number::ParseNumber;
-pub use partition::{Partition, PartitionByIndex};
-pub use phase_decomp::PhaseDecomp;
 use pourback_core::{DType, NDArray, Number};
-pub use quantile::Quantile;
-pub use random::{RandomChoice, RandomReplace};
-pub use reduce::{Reduce, Statistic};
-pub use repeat::{BroadcastTo, Tile};
-pub use reshape::{Flatten, Reshape, RollAxis, Transpose};
 use smallvec::SmallVec;
-pub use sort::Sort;
-pub use split::{Cuts, Split};
-pub use take::Take;
-pub(crate) use text::Functions;
-pub use text::{
+
+pub use self::arithmetic::Arithmetic;
+pub use self::bert_random_insert::BertRandomInsert;
+pub use self::bucketize::Bucketize;
+pub use self::calendar::Calendar;
+pub use self::cast::Cast;
+pub use self::cat_to_index::{CatToIndex, Missing};
+pub use self::clip::Clip;
+pub use self::compare::Compare;
+pub use self::concatenate::Concatenate;
+pub use self::copies::{CloneMany, DoNothing, MergeEqual, PrintVal, Twin};
+pub use self::datetime_to_num::DatetimeToNum;
+pub use self::decimal_to_float::{DecimalToFloat, Precision};
+pub use self::difference::Difference;
+pub use self::exponential::Exponential;
+pub use self::is_in::IsIn;
+pub use self::linear::Linear;
+pub use self::lists::{GetItem, Item, IterDict, IterList, TubeList};
+pub use self::logic::{IsMissing, LogicalNot};
+pub use self::make_finite::MakeFinite;
+pub use self::masks::{Remove, Replace};
+pub use self::measures::{DimSize, EffectiveLength, Shape};
+pub use self::multi::{MultiCatToIndex, MultiIsIn};
+pub use self::one_hot::OneHot;
+pub use self::pack::{Pack, PackWithRowMap};
+pub use self::pad::Pad;
+pub use self::parse_datetime::ParseDatetime;
+pub use self::parse_number::ParseNumber;
+pub use self::partition::{Partition, PartitionByIndex};
+pub use self::phase_decomp::PhaseDecomp;
+pub use self::quantile::Quantile;
+pub use self::random::{RandomChoice, RandomReplace};
+pub use self::reduce::{Reduce, Statistic};
+pub use self::repeat::{BroadcastTo, Tile};
+pub use self::reshape::{Flatten, Reshape, RollAxis, Transpose};
+pub use self::sort::Sort;
+pub use self::split::{Cuts, Split};
+pub use self::take::Take;
+pub(crate) use self::text::Functions;
+pub use self::text::{
     AnyTokenizer, FlatTokenize, Lemmatize, Lemmatizer, MultiTokenize, Normalize, Registered,
     ReplaceSubstring, Snowball, Tokenize,
 };
@@ -140,9 +141,13 @@ fn require_strings<'a>(input: &'a Type, slot: &str) -> Result<&'a [crate::Extent
 fn narrowed(counts: NDArray) -> Result<NDArray> {
     let counts = counts.cast(DType::U64)?;
     let bits = pourback_core::simd::fold(&counts.values::<u64>()?, 0, |bits, count| bits | count);
-    let narrow =
-        [DType::U8, DType::U16, DType::U32].into_iter().find(|dtype| bits >> (8 * dtype.width()) == 0);
-    Ok(counts.cast(narrow.unwrap_or(DType::U64))?)
+    Ok(counts.cast(narrowest(bits))?)
+}
+
+/// The narrowest unsigned type that holds `largest`.
+fn narrowest(largest: u64) -> DType {
+    let holds = |dtype: &DType| largest >> (8 * dtype.width()) == 0;
+    [DType::U8, DType::U16, DType::U32].into_iter().find(holds).unwrap_or(DType::U64)
 }
 
 /// `rows` rows of shape `row` that are all `fill`, as a view.

@@ -67,9 +67,9 @@ impl Tank for Pad {
         let width = self.width.unwrap_or(longest);
         if longest > width {
             let cut = |length: &mut i64| std::mem::replace(length, (*length).min(width as i64)) - *length;
-            let (excess, tails): (Vec<i64>, _);
-            excess = lengths.iter_mut().map(cut).collect();
-            [values, tails] = leading_values(&splits, &lengths)?.divide(&values, backend)?;
+            let excess: Vec<i64> = lengths.iter_mut().map(cut).collect();
+            let [heads, tails] = leading_values(&splits, &lengths)?.divide(&values, backend)?;
+            values = heads;
             let of_full_rows =
                 excess.into_iter().zip(&lengths).filter(|&(_, &length)| length as usize == width);
             forth.kept.extend([tails, NDArray::from_vec(of_full_rows.map(|(excess, _)| excess).collect())]);

@@ -1,5 +1,4 @@
-use documented::DocumentedVariants;
-use documented::{Documented, DocumentedFieldsOpt};
+use documented::{Documented, DocumentedFieldsOpt, DocumentedVariants};
 use pourback_core::{Backend, DType, NAT, NDArray, Number, Order, axis_of, dispatch};
 use serde::{Deserialize, Serialize};
 

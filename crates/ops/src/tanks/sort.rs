@@ -1,9 +1,10 @@
 use documented::{Documented, DocumentedFieldsOpt};
 use pourback_core::memory::mapped;
-use pourback_core::{Backend, DType, NDArray, Order, axis_of, for_each, memory};
+use pourback_core::{Backend, CowArray, DType, NDArray, Order, axis_of, for_each, memory};
 use serde::{Deserialize, Serialize};
 
 use super::difference::last_axis;
+use super::narrowest;
 use crate::kernels::argsort::argsort;
 use crate::value::arrays;
 use crate::{Back, Error, Fidelity, Forth, Operand, Result, Tank, Type, Values, WayBack};
@@ -44,15 +45,8 @@ impl Tank for Sort {
             return arrays([a.clone()]);
         }
         // Positions within a lane are told apart by their low bits.
-        let narrowest = [DType::U8, DType::U16, DType::U32]
-            .into_iter()
-            .find(|dtype| (len - 1) as u64 >> (8 * dtype.width()) == 0);
-        let wide = pourback_core::CowArray::from_slice::<u64>(
-            bytemuck::cast_slice(&order),
-            &[order.len()],
-            Order::C,
-        )?;
-        forth.kept.push(wide.cast_on(narrowest.unwrap_or(DType::U64), backend)?.to_shared()?);
+        let wide = CowArray::from_slice::<u64>(bytemuck::cast_slice(&order), &[order.len()], Order::C)?;
+        forth.kept.push(wide.cast_on(narrowest((len - 1) as u64), backend)?.to_shared()?);
         arrays([flat.take_rows_on(&order, backend)?.reshape(lanes.shape())?.rollaxis(-1, axis)?])
     }
 

@@ -162,11 +162,9 @@ impl Transform for Pca {
         const BLOCKS: usize = 16;
         let rows = self.intake.read(batch, |batch| {
             let numbers = matrix(batch)?;
-            let (_, shape) = numbers
-                .ty()?
-                .require("array", "numbers", DType::is_number)
-                .map(|(dtype, shape)| (dtype, shape[1]))?;
-            ensure(shape != Some(0), "there must be a column")?;
+            let ty = numbers.ty()?;
+            let (_, shape) = ty.require("array", "numbers", DType::is_number)?;
+            ensure(shape[1] != Some(0), "there must be a column")?;
             array(numbers)
         })?;
         let (len, width) = (rows.shape()[0], rows.shape()[1]);
@@ -174,10 +172,7 @@ impl Transform for Pca {
             self.scatter = Scatter::empty(width);
         }
         for starts in Vec::from_iter((0..len).step_by(BLOCK)).chunks(BLOCKS) {
-            let block = |&start: &usize| {
-                Ok::<_, Error>(rows.slice_axis(0, start..len.min(start + BLOCK))?)
-                    .and_then(|rows| Scatter::of(&rows))
-            };
+            let block = |&start: &usize| Scatter::of(&rows.slice_axis(0, start..len.min(start + BLOCK))?);
             try_map(&Auto, starts.iter(), block)?.into_iter().for_each(|block| self.scatter.merge(block));
         }
         Ok(())

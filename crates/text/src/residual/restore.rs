@@ -11,6 +11,9 @@ const ROOM: usize = 1 + size_of::<Slot>();
 /// So many tokens are written between checks for room.
 const BATCH: usize = 128;
 
+/// More than a batch of tokens with simple marks takes, and a power of two.
+const BATCH_BYTES: usize = BATCH * size_of::<Slot>();
+
 /// Texts, one after another.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Restored {
@@ -86,7 +89,7 @@ struct Writer<'a> {
 impl Writer<'_> {
     fn write_row(&mut self, ids: &[u32], misses: &[u8]) -> Result<()> {
         let (slots, mut done) = (self.vocabulary.slots(), 0);
-        let mut batch = [0; 2048 + ROOM];
+        let mut batch = [0; BATCH_BYTES + ROOM];
         self.previous = 0;
         while done < ids.len() {
             let end = ids.len().min(done + BATCH);
@@ -109,7 +112,7 @@ impl Writer<'_> {
         ids: &[u32],
         misses: &[u8],
         slots: &[Slot],
-        out: &mut [u8; 2048 + ROOM],
+        out: &mut [u8; BATCH_BYTES + ROOM],
     ) -> (usize, usize) {
         let (mut at, mut previous, mut count) = (0, self.previous, 0);
         for (&id, &miss) in ids.iter().zip(misses) {
@@ -119,8 +122,8 @@ impl Writer<'_> {
                 break;
             }
             // A batch never fills the buffer, but the remainders spare the checks.
-            out[at % 2048] = b' ';
-            let start = (at + usize::from(mark & SPACE)) % 2048;
+            out[at % BATCH_BYTES] = b' ';
+            let start = (at + usize::from(mark & SPACE)) % BATCH_BYTES;
             out[start..][..size_of::<Slot>()].copy_from_slice(bytemuck::bytes_of(slot));
             out[start] = slot.text[0] ^ ((mark & ASCII_CAPITAL) * ((b'a' - b'A') / ASCII_CAPITAL));
             at += usize::from(mark & SPACE) + usize::from(slot.len);

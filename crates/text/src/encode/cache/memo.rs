@@ -46,7 +46,6 @@ impl Memo {
         key: &Key,
         run: &[u8],
         tokens: &[Token],
-
         vocabulary: &Vocabulary,
     ) -> Result<Option<Known>> {
         let cache = &*self.cache;
