@@ -118,6 +118,10 @@ impl Tags {
     ///
     /// A word belongs to the first entity that it overlaps, so [`entities`](Self::entities) gives back only those
     /// that start and end with words.
+    ///
+    /// # Panics
+    ///
+    /// If there are fewer `offsets` than `word_ids`.
     pub fn label(&self, entities: &[Entity], offsets: &[[u32; 2]], word_ids: &[i32]) -> Result<Vec<i64>> {
         let outside = self.meanings.iter().position(Option::is_none);
         let Some(outside) = outside else {
@@ -158,6 +162,10 @@ impl Tags {
     }
 
     /// The entities of a text, given the label of each token. They neither start nor end with white space.
+    ///
+    /// # Panics
+    ///
+    /// If there are fewer `labels` or `offsets` than `word_ids`.
     pub fn entities(
         &self,
         labels: &[i64],

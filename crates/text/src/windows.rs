@@ -79,6 +79,10 @@ impl Windows {
     }
 
     /// Lays out a value for each token of `texts`, such as its label, as [`cut`](Self::cut) lays out the ids.
+    ///
+    /// # Panics
+    ///
+    /// If there are fewer `values` than tokens.
     pub fn spread<T: Copy>(&self, values: &[T], texts: &Encoded, elsewhere: T) -> Vec<T> {
         let mut out = Vec::new();
         for (_, range) in self.each_window(texts) {
