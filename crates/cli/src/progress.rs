@@ -15,11 +15,9 @@ pub fn with_bar<T>(is_hidden: bool, work: impl FnOnce(Progress) -> T) -> T {
         return work(Progress::default());
     }
     let style = |template| ProgressStyle::with_template(template).expect("the template is valid");
-    let (measured, endless, shown) = (
-        style("{msg:22} {wide_bar} {percent:>3}% {elapsed}"),
-        style("{msg:22} {spinner} {elapsed}"),
-        bar.clone(),
-    );
+    let measured = style("{msg:22} {wide_bar} {percent:>3}% {elapsed}");
+    let endless = style("{msg:22} {spinner} {elapsed}");
+    let shown = bar.clone();
     let result = work(Progress::new(move |pass, done, total| {
         if start.elapsed() > PATIENCE {
             if shown.message() != pass {

@@ -172,8 +172,8 @@ impl Windows {
         (first, range): (&Encoded, Range<usize>),
         second: Option<(&[u32], &Encoded, Range<usize>)>,
     ) {
-        let (Specials { before, after, second_type, pad, .. }, end) =
-            (&self.specials, out.input_ids.len() + self.len);
+        let Specials { before, after, second_type, pad, .. } = &self.specials;
+        let end = out.input_ids.len() + self.len;
         let is_pair = second.is_some();
         out.input_ids.extend(before);
         out.push_tokens(first, range);

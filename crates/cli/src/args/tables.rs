@@ -174,8 +174,8 @@ pub fn pour_options(flags: &[String], has_fit: bool) -> pourback::Result<PourOpt
 
 pub fn options(fitting: Fitting, reading: Reading) -> PourOptions {
     let usual = PourOptions::default();
-    let ((scale, scales), (max_categories, most_categories)) =
-        (apart(fitting.scales), apart(fitting.max_categories));
+    let (scale, scales) = apart(fitting.scales);
+    let (max_categories, most_categories) = apart(fitting.max_categories);
     let by = fitting
         .split_group
         .map(SplitBy::Group)

@@ -31,8 +31,8 @@ impl Graph {
         let (mut joined_taps, mut fed) = (vec![false; first.taps.len()], vec![None; second.funnels.len()]);
         let tubes = state.copy(first, &vec![None; first.funnels.len()])?;
         for (tap, funnel) in joints {
-            let (tap, funnel) =
-                (first.find(Side::Taps, &tap.into())?, second.find(Side::Funnels, &funnel.into())?);
+            let tap = first.find(Side::Taps, &tap.into())?;
+            let funnel = second.find(Side::Funnels, &funnel.into())?;
             let (tube, end) = (first.taps[tap].tube, &second.funnels[funnel]);
             if !first.ty(tube).overlaps(second.ty(end.tube)) {
                 return Err(Side::Funnels.blame(end, Error::wrong_type(second.ty(end.tube), first.ty(tube))));

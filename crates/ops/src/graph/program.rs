@@ -95,8 +95,8 @@ impl Program {
         while end < tasks.len() {
             let (start, joined) = (end, Sweep::joinable(graph, &tasks[end..]));
             end += joined.max(1);
-            let (tasks, is_used_later) =
-                (&tasks[start..end], |variable: Variable| last_use[variable.index()] >= end);
+            let tasks = &tasks[start..end];
+            let is_used_later = |variable: Variable| last_use[variable.index()] >= end;
             let sweep =
                 (joined > 0).then(|| Sweep::new(graph, tasks, is_used_later).map(Box::new)).transpose()?;
             let used = tasks.iter().flat_map(|task| task.reads.iter().chain(&task.writes)).copied();

@@ -42,10 +42,8 @@ fn features(seconds: i64) -> [f64; 6] {
     let [start, end] = [0, 1].map(|later| day_of(date_of(day).0 + later, 1, 1));
     let ([sin, cos], [little_sin, little_cos]) = (minutes[time / 60], within_minute[time % 60]);
     // 1970 began on a Thursday.
-    let (weekday, date) = (
-        week[(days + 3).rem_euclid(7) as usize],
-        years[(end - start - 365) as usize][(day - start) as usize],
-    );
+    let weekday = week[(days + 3).rem_euclid(7) as usize];
+    let date = years[(end - start - 365) as usize][(day - start) as usize];
     [
         sin * little_cos + cos * little_sin,
         cos * little_cos - sin * little_sin,

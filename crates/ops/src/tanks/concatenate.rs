@@ -77,8 +77,8 @@ impl Tank for Concatenate {
 
     fn estimate(&self, back: Back<'_>) -> Result<Values> {
         let (target, list) = (back.output(0)?, back.input_types[0]);
-        let (axis, lengths) =
-            (axis_of(self.axis, target.rank())?, || self.pieces(list).map(|(_, length)| length));
+        let axis = axis_of(self.axis, target.rank())?;
+        let lengths = || self.pieces(list).map(|(_, length)| length);
         let rest = target.shape()[axis].saturating_sub(lengths().flatten().sum());
         let lengths = match back.kept(0) {
             Some(lengths) => extents::from_array(lengths)?,

@@ -140,8 +140,8 @@ impl ElementWise for DatetimeToNum {
         let Clock { per_tick, zero, period } = self.clock(dtype)?;
         let step = if dtype == DType::DateTime(self.unit) { self.step } else { 1 };
         let ticks_per_step = step as f64 * per_tick as f64;
-        let (steps_per_period, beyond) =
-            (period / ticks_per_step, zero.rem_euclid(per_tick) as f64 / ticks_per_step);
+        let steps_per_period = period / ticks_per_step;
+        let beyond = zero.rem_euclid(per_tick) as f64 / ticks_per_step;
         let zero = zero.div_euclid(per_tick).clamp(NAT.into(), i64::MAX.into()) as i64;
         let steps =
             move |periods: f64| (periods * steps_per_period + beyond).round_ties_even().convert::<i64>();

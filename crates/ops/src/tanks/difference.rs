@@ -126,10 +126,8 @@ impl Sums<'_> {
         &self,
         add: impl Fn(T, T) -> T + Sync,
     ) -> Result<NDArray> {
-        let (fixes, nans) = (
-            corrections::differences(self.fixes, W::DTYPE, self.steps.shape(), self.back.backend)?,
-            Nans::of(T::DTYPE),
-        );
+        let fixes = corrections::differences(self.fixes, W::DTYPE, self.steps.shape(), self.back.backend)?;
+        let nans = Nans::of(T::DTYPE);
         let fixes = if self.fixes.is_empty() { Default::default() } else { fixes.values::<W>()? };
         self.run::<T>(|place, before, step| {
             let (sum, fix) = (add(before, step), fixes.get(place).copied().unwrap_or_default());
@@ -140,8 +138,8 @@ impl Sums<'_> {
     /// `next` is given the place of a step, the element before it, and the step.
     fn run<T: Number>(&self, next: impl Fn(usize, T, T) -> T + Sync) -> Result<NDArray> {
         let (first, steps) = (self.first.values::<T>()?, self.steps.values::<T>()?);
-        let (count, inner) =
-            (self.steps.shape()[self.axis], self.steps.shape()[self.axis + 1..].iter().product::<usize>());
+        let count = self.steps.shape()[self.axis];
+        let inner = self.steps.shape()[self.axis + 1..].iter().product::<usize>();
         let (len, lane) = (first.len() * (count + 1), (count + 1) * inner);
         let sums = memory::filled(len, lane, self.back.backend, &|range, slots| {
             for outer in range.start / lane..range.end / lane {

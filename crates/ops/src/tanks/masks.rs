@@ -9,8 +9,8 @@ use crate::{
 
 /// The dtype of `a`, and the shape of what a mask selects from it.
 fn selection(a: &Type, mask: &Type) -> Result<(DType, Vec<Extent>)> {
-    let ((dtype, shape), (_, covered)) =
-        (a.require_rank("a", 0)?, mask.require("mask", "bools", |dtype| dtype == DType::Bool)?);
+    let (dtype, shape) = a.require_rank("a", 0)?;
+    let (_, covered) = mask.require("mask", "bools", |dtype| dtype == DType::Bool)?;
     match shape.split_at_checked(covered.len()) {
         Some((outer, inner)) if extents::agree(outer, covered) => Ok((dtype, [&[None], inner].concat())),
         _ => Err(Error::slot("mask", format!("the leading axes of {a}"), mask)),

@@ -90,8 +90,8 @@ impl Tank for EffectiveLength {
         let inputs = [forth.input(0)?, forth.input(1)?];
         let is_default =
             evaluate(&inputs, forth.backend, |formula, terms| Compare::Equals.formula(formula, terms))?;
-        let (flags, (rows, width)) =
-            (is_default.to_bytes()?, inputs[0].shape().split_at(inputs[0].rank() - 1));
+        let flags = is_default.to_bytes()?;
+        let (rows, width) = inputs[0].shape().split_at(inputs[0].rank() - 1);
         let length = |row: usize| {
             let row = &flags[row * width[0]..][..width[0]];
             // Eight flags at a time.

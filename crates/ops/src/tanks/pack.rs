@@ -37,8 +37,8 @@ impl Pack {
     fn places(&self, lengths: &[i64], width: usize) -> impl Iterator<Item = (Place, usize)> {
         let mut next = Place { packed_row: 0, member: 0, start: 0 };
         lengths.iter().map(move |&length| {
-            let (length, fresh) =
-                (length as usize, Place { packed_row: next.packed_row + 1, member: 0, start: 0 });
+            let length = length as usize;
+            let fresh = Place { packed_row: next.packed_row + 1, member: 0, start: 0 };
             let place = std::hint::select_unpredictable(
                 (next.start + length > width) | (next.member == self.max_group),
                 fresh,
@@ -93,8 +93,8 @@ impl Tank for Pack {
 
         let each = || lengths.chunks(rows.max(1)).map(|lengths| self.places(lengths, width));
         let height = each().filter_map(|places| Some(places.last()?.0.packed_row + 1)).max().unwrap_or(0);
-        let (shape, map_shape) =
-            (joined(outer, &[height, width]), joined(outer, &[height, self.max_group, 3]));
+        let shape = joined(outer, &[height, width]);
+        let map_shape = joined(outer, &[height, self.max_group, 3]);
         let mut row_map = NDArray::full(-1i64, &map_shape, Order::C)?.into_vec::<i64>()?;
         let (mut ends, mut used) = (memory::zeroed::<bool>(shape_len(&shape)?)?, vec![0; matrices * height]);
         for (matrix, places) in each().enumerate() {
@@ -162,8 +162,8 @@ fn members(row_map: &NDArray, rows: usize, backend: &dyn Backend) -> Result<(Mas
         .slice(&[Slice::Ellipsis, 0.into()])?
         .cast_on(DType::I64, backend)?
         .to_order_on(Order::C, backend)?;
-    let (entries, per_matrix) =
-        (own.values::<i64>()?, own.shape()[own.rank() - 2..].iter().product::<usize>());
+    let entries = own.values::<i64>()?;
+    let per_matrix = own.shape()[own.rank() - 2..].iter().product::<usize>();
     let is_outside = move |row: i64| (row < -1) | (row >= rows as i64);
     if simd::fold(&entries, 0, move |any, row| any | u64::from(is_outside(row))) != 0 {
         let row = entries.iter().copied().find(|&row| is_outside(row)).unwrap_or_default();
@@ -226,8 +226,8 @@ impl Tank for PackWithRowMap {
         let rows =
             super::take::extent_of(fixed, back.kept(0), &row_map.slice(&[Slice::Ellipsis, 0.into()])?)?;
         let ((is_member, places), shape) = (members(row_map, rows, backend)?, joined(outer, &[rows]));
-        let (taken, kept) =
-            (is_member.select(&target.clone().flatten()?, backend)?, back.kept(usize::from(fixed.is_none())));
+        let taken = is_member.select(&target.clone().flatten()?, backend)?;
+        let kept = back.kept(usize::from(fixed.is_none()));
         arrays([put_back(&taken, &places, shape_len(&shape)?, kept, backend)?.reshape(&shape)?])
     }
 }

@@ -158,8 +158,8 @@ impl Tank for PartitionByIndex {
 
     fn estimate(&self, back: Back<'_>) -> Result<Values> {
         let fixed = back.input_type(0)?.1[0];
-        let (len, kept) =
-            (extent_of(fixed, back.kept(0), self.all())?, back.kept(usize::from(fixed.is_none())));
+        let len = extent_of(fixed, back.kept(0), self.all())?;
+        let kept = back.kept(usize::from(fixed.is_none()));
         let taken = NDArray::concatenate_on(&back.outputs[0].leaves(), 0, back.backend)?;
         arrays([put_back(&taken, &self.all().positions(len)?, len, kept, back.backend)?])
     }

@@ -31,10 +31,8 @@ impl Tank for PhaseDecomp {
     }
 
     fn infer(&self, inputs: &[&Type]) -> Result<Vec<Type>> {
-        let (a, w_k) = (
-            inputs[0].require("a", "numbers", DType::is_number)?,
-            inputs[1].require("w_k", "numbers", DType::is_number)?,
-        );
+        let a = inputs[0].require("a", "numbers", DType::is_number)?;
+        let w_k = inputs[1].require("w_k", "numbers", DType::is_number)?;
         Ok(vec![Type::new(working(a.0, w_k.0), joined(a.1, w_k.1)); 2])
     }
 

@@ -63,8 +63,9 @@ impl Tank for RandomChoice {
     }
 
     fn forward(&self, forth: Forth<'_>) -> Result<Values> {
-        let (a, draws, len) =
-            (forth.input(0)?, Draws::new(seed_of(forth.input(1)?)?), shape_len(&self.shape)?);
+        let a = forth.input(0)?;
+        let draws = Draws::new(seed_of(forth.input(1)?)?);
+        let len = shape_len(&self.shape)?;
         let choices = if a.rank() == 0 { a.cast(DType::I64)?.get(&[])? } else { a.len() as i64 };
         if (choices < 1 && len > 0) || self.p.as_ref().is_some_and(|p| p.len() as i64 != choices) {
             let expected =
@@ -188,8 +189,8 @@ impl Tank for RandomReplace {
             },
         );
 
-        let ((cells, labelled), flat) =
-            (masks(&positions, most, width, a.len(), backend)?, a.clone().flatten()?);
+        let (cells, labelled) = masks(&positions, most, width, a.len(), backend)?;
+        let flat = a.clone().flatten()?;
         let old = cells.select(&flat, backend)?;
         let target = cells.overwrite(&filler(forth.input(1)?, a.dtype(), old.len(), &[])?, &flat, backend)?;
         let labels = labelled.merge(

@@ -54,12 +54,10 @@ impl Tank for Sort {
         let (target, backend) = (back.output(0)?, back.backend);
         let Some(kept) = back.kept(0) else { return arrays([target.clone()]) };
         let (axis, rank) = (axis_of(self.axis, target.rank())? as isize, target.rank() as isize);
-        let (lanes, len) =
-            (target.rollaxis(axis, rank)?.to_order_on(Order::C, backend)?, target.shape()[axis as usize]);
-        let (mut order, low_bits) = (
-            kept.cast_on(DType::U64, backend)?.into_vec::<u64>()?,
-            u64::MAX >> (64 - 8 * kept.dtype().width()),
-        );
+        let lanes = target.rollaxis(axis, rank)?.to_order_on(Order::C, backend)?;
+        let len = target.shape()[axis as usize];
+        let mut order = kept.cast_on(DType::U64, backend)?.into_vec::<u64>()?;
+        let low_bits = u64::MAX >> (64 - 8 * kept.dtype().width());
         Error::check_count("positions", lanes.len(), order.len())?;
         for (start, lane) in (0u64..).step_by(len.max(1)).zip(order.chunks_mut(len.max(1))).skip(1) {
             lane.iter_mut().for_each(|from| *from = start + (from.wrapping_sub(start) & low_bits));

@@ -76,8 +76,8 @@ impl Transform for Cat {
     }
 
     fn wire(&self, array: Tube<'_>) -> Result<()> {
-        let (fitted, indices) =
-            (self.fit()?, matrix(array)?.cat_to_index(self.categories.clone()).tap("indices"));
+        let fitted = self.fit()?;
+        let indices = matrix(array)?.cat_to_index(self.categories.clone()).tap("indices");
         fitted.wire(indices.one_hot(self.categories.len()))?.tap("one_hots").ty().map(drop)
     }
 

@@ -105,8 +105,8 @@ impl Transform for Fourier {
     fn wire(&self, array: Tube<'_>) -> Result<()> {
         ensure(self.top <= self.frequencies, "there are fewer frequencies than top ones")?;
         let strongest = NDArray::from_vec(self.spectrum()?[..self.top].iter().map(|&(k, _)| k).collect());
-        let (builder, ([times, amplitudes], window)) =
-            (array.builder(), Self::parts(self.clock, self.end, array)?);
+        let builder = array.builder();
+        let ([times, amplitudes], window) = Self::parts(self.clock, self.end, array)?;
         let [phases, turns] = builder
             .add_many(PhaseDecomp, [self.clock.filled(times)? / window, builder.plugged("w_k", strongest)]);
         phases.tap("nums");

@@ -138,8 +138,8 @@ pub(crate) struct TextFiles {
 impl TextFiles {
     /// The cells in `rows` of the text column that has this place among them.
     pub fn cells(&self, place: usize, rows: Range<usize>, kept: &KeptText) -> Result<NDArray> {
-        let ([(ids, _), (splits, _)], [of_ids, of_splits]) =
-            (&self.files.as_chunks().0[place], kept.checksums);
+        let [(ids, _), (splits, _)] = &self.files.as_chunks().0[place];
+        let [of_ids, of_splits] = kept.checksums;
         let (tokens, ends) = splits.checked_splits(rows, None, of_splits)?;
         let ids = ids.checked_rows(tokens, DType::I32, of_ids)?.reinterpret(DType::U32)?;
         let (ids, ends) = (ids.values::<u32>()?, ends.values::<i64>()?);

@@ -171,20 +171,20 @@ fn entities(
     tags: &Tags,
     vocabulary: &Vocabulary,
 ) -> Result<(Vec<u8>, u64)> {
-    let (choices, offsets) =
-        (labels.rows(block.rows.clone())?, block.tensor(names::OFFSETS)?.reinterpret(DType::U32)?);
+    let choices = labels.rows(block.rows.clone())?;
+    let offsets = block.tensor(names::OFFSETS)?.reinterpret(DType::U32)?;
     let (offsets, word_ids) = (offsets.values::<u32>()?, block.tensor(names::WORD_IDS)?.values::<i32>()?);
     let (choices, rows) = block.in_lines(&choices, vocabulary)?;
-    let (offsets, word_ids) =
-        (block.in_lines(offsets.as_chunks().0, vocabulary)?.0, block.in_lines(&word_ids, vocabulary)?.0);
+    let offsets = block.in_lines(offsets.as_chunks().0, vocabulary)?.0;
+    let word_ids = block.in_lines(&word_ids, vocabulary)?.0;
     let (restored, mut json, mut count) = (block.restore(vocabulary)?, Vec::new(), 0);
     for ((row, bytes), line) in rows.into_iter().zip(restored.rows()).zip(block.lines.clone()) {
         let text = str::from_utf8(&restored.bytes[bytes]).map_err(io::Error::other)?;
         let mut slicer = Slicer::new(text);
         let found = tags.entities(&choices[row.clone()], &offsets[row.clone()], &word_ids[row], text);
         for Entity { start, end, kind } in found.at(&labels.file.path)? {
-            let (label, text) =
-                (tags.kinds()[kind as usize].as_str().into(), Some(slicer.slice(start..end).into()));
+            let label = tags.kinds()[kind as usize].as_str().into();
+            let text = Some(slicer.slice(start..end).into());
             serde_json::to_writer(&mut json, &Record { line, start, end, label, text })
                 .map_err(io::Error::from)?;
             json.push(b'\n');

@@ -129,8 +129,8 @@ impl TextFolder {
 
     /// Some lines of a block. One without an end gets the usual one, unless it is the `last` of the output.
     fn picked(&self, text: &[u8], picks: &[usize], last: Option<usize>) -> Written {
-        let (lines, mut written) =
-            (Vec::from_iter(text.split_inclusive(|&byte| byte == b'\n')), Written::default());
+        let lines = Vec::from_iter(text.split_inclusive(|&byte| byte == b'\n'));
+        let mut written = Written::default();
         for (index, &pick) in picks.iter().enumerate() {
             let (start, line) = (written.bytes.len(), lines.get(pick).copied().unwrap_or_default());
             written.bytes.extend_from_slice(line);

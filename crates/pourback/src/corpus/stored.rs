@@ -50,8 +50,8 @@ pub(super) struct Manifest {
 impl Manifest {
     pub fn report(&self, settings: &Settings, residual_bytes: u64) -> TextReport {
         let Settings { layout, vocabulary_size, labels, .. } = settings.clone();
-        let (rows, tokens, source_bytes, tensors) =
-            (self.lines, self.tokens, self.source_bytes, self.tensors.clone());
+        let Self { lines: rows, tokens, source_bytes, .. } = *self;
+        let tensors = self.tensors.clone();
         TextReport { rows, tokens, source_bytes, residual_bytes, vocabulary_size, layout, labels, tensors }
     }
 }

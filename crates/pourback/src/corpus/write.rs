@@ -108,8 +108,8 @@ impl Job<'_> {
         let files =
             self.tensors.iter().map(|tensor| TensorFile::create(&staged, tensor)).collect::<Result<Vec<_>>>();
         let (mut files, mut frames) = (files.at(output)?, residual::Writer::new(&staged).at(output)?);
-        let (mut manifest, mut warnings) =
-            (Manifest { encoding: encoding.name().into(), ..Manifest::default() }, Vec::new());
+        let mut manifest = Manifest { encoding: encoding.name().into(), ..Manifest::default() };
+        let mut warnings = Vec::new();
         let mut current = None;
         let read = || {
             current = match current.take().filter(|&(_, round)| round + 1 < rounds) {

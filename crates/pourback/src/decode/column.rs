@@ -42,8 +42,8 @@ impl Values {
 
     /// As `f64`, with NaN for all that is missing.
     fn floats(&self) -> Result<Vec<f64>> {
-        let (wide, finite) =
-            (self.tap.cast(DType::F64)?, |value: f64| if value.is_finite() { value } else { f64::NAN });
+        let wide = self.tap.cast(DType::F64)?;
+        let finite = |value: f64| if value.is_finite() { value } else { f64::NAN };
         Ok(match &self.marked {
             Some(marked) => {
                 simd::zip(
@@ -83,8 +83,8 @@ impl<'a> Decoder<'a> {
         column: Cow<'a, Column>,
         options: &'a DecodeOptions,
     ) -> Result<Self> {
-        let (places, [min, max]) =
-            (&fit.placement.taps[fitted][..], column.range.unwrap_or([f64::MIN, f64::MAX]));
+        let places = &fit.placement.taps[fitted][..];
+        let [min, max] = column.range.unwrap_or([f64::MIN, f64::MAX]);
         let dtype = Some(fit.placement.dtypes[places[0].tensor as usize]).filter(|dtype| dtype.is_float());
         let poured = NDArray::from([min, max])
             .cast(dtype.unwrap_or(DType::F64))?
@@ -130,10 +130,8 @@ impl<'a> Decoder<'a> {
         counts.cells += values.tap.shape()[0] as u64;
         let tap = match self.column.form() {
             Form::Ids => {
-                let (ids, known) = (
-                    values.tap.values::<i32>()?,
-                    FIRST_ID as i32..self.column.cardinality.unwrap_or(0) as i32,
-                );
+                let ids = values.tap.values::<i32>()?;
+                let known = FIRST_ID as i32..self.column.cardinality.unwrap_or(0) as i32;
                 counts.marked_missing += count(&simd::map(&ids, |id| id == 0));
                 counts.unknown_ids += count(&simd::map(&ids, move |id| (id != 0) & !known.contains(&id)));
                 values.tap.clone()

@@ -130,8 +130,8 @@ impl RunFolder {
         self.pump(tanks, backend)?;
         if let Some(path) = original {
             let format = formats.to_read(path).is_none().then_some(&*self.manifest.format);
-            let (graph, (_, contents)) =
-                (self.graph(tanks)?, arrays::read_file(path, format, formats, backend)?);
+            let graph = self.graph(tanks)?;
+            let (_, contents) = arrays::read_file(path, format, formats, backend)?;
             let (theirs, values) = inputs::read(&graph, contents, backend).at(path)?;
             let fits = graph.funnels().zip(&values).all(|((_, ty), value)| ty.admits(value));
             if !fits || inputs::fingerprint(&theirs) != inputs::fingerprint(&self.manifest.inputs) {

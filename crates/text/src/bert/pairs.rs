@@ -71,10 +71,8 @@ impl Packer<'_> {
     /// sentence that truly follows, wherever else in the corpus that is repeated.
     fn random_after(&self, first: Range<usize>, dice: &mut Dice) -> Option<Range<usize>> {
         let Corpus { sentences, documents, .. } = self.corpus;
-        let (own, room) = (
-            &documents[sentences[first.start].document],
-            self.room - self.corpus.tokens(first.clone()).len(),
-        );
+        let own = &documents[sentences[first.start].document];
+        let room = self.room - self.corpus.tokens(first.clone()).len();
         let true_next = self.corpus.ids(first.end..first.end + 1);
         let is_allowed = |&sentence: &usize| {
             !first.contains(&sentence) && self.corpus.ids(sentence..sentence + 1) != true_next

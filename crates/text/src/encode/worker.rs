@@ -35,10 +35,8 @@ impl Worker {
         want: Want,
         encoder: &Encoder,
     ) -> Result<Encoded> {
-        let (cuts, mut draft) = (
-            encoder.tokenizer.cuts(),
-            Draft::new(encoder.vocabulary(), want, std::mem::take(&mut self.marked)),
-        );
+        let cuts = encoder.tokenizer.cuts();
+        let mut draft = Draft::new(encoder.vocabulary(), want, std::mem::take(&mut self.marked));
         for text in texts {
             ensure(text.len <= i32::MAX as usize, "a text must be shorter than 2 GiB")?;
             draft.start_text();

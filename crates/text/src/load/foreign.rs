@@ -89,8 +89,8 @@ fn frame(inner: &tokenizers::Tokenizer, specials: Specials) -> tokenizers::Resul
         |type_id| Encoding::from_tokens(vec![tokenizers::Token::new(STAND_IN, "a".into(), (0, 1))], type_id);
     let parts =
         |framed: &Encoding| Vec::from_iter(framed.get_ids().split(|&id| id == STAND_IN).map(Vec::from));
-    let (single, pair) =
-        (inner.post_process(text(0), None, true)?, inner.post_process(text(0), Some(text(1)), true)?);
+    let single = inner.post_process(text(0), None, true)?;
+    let pair = inner.post_process(text(0), Some(text(1)), true)?;
     let [before, after] = parts(&single).try_into().map_err(|_| "its template does not hold a text once")?;
     let (firsts, seconds) = pair.get_type_ids().split_at(pair.len().saturating_sub(after.len() + 1));
     let second_type = seconds.first().copied().unwrap_or_default();

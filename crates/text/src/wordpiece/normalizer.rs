@@ -27,10 +27,10 @@ impl Normalizer {
     #[inline(always)]
     pub(super) fn normalize(self, text: &str, sink: &mut impl FnMut(char, Traits, Span)) {
         let when = |is_on: bool, traits: u8| if is_on { traits } else { 0 };
-        let (dropped, apart) =
-            (when(self.clean_text, Traits::CONTROL), when(self.handle_chinese_chars, Traits::IDEOGRAPH));
-        let (decomposed, stripped) =
-            (when(self.strip_accents, Traits::DECOMPOSES), when(self.strip_accents, Traits::ACCENT));
+        let dropped = when(self.clean_text, Traits::CONTROL);
+        let apart = when(self.handle_chinese_chars, Traits::IDEOGRAPH);
+        let decomposed = when(self.strip_accents, Traits::DECOMPOSES);
+        let stripped = when(self.strip_accents, Traits::ACCENT);
         let lowered = when(self.lowercase, Traits::HAS_LOWER_CASE);
         let mut marks = Marks::default();
         for (start, character) in text.char_indices() {

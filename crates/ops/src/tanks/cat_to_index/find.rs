@@ -111,8 +111,9 @@ impl CatToIndex {
         lookup: &Lookup,
         backend: &dyn Backend,
     ) -> Result<(Vec<i64>, Vec<usize>)> {
-        let (first, unknown, keys) =
-            (self.first, self.unknown, cats.cast_on(self.categories.dtype(), backend)?);
+        let first = self.first;
+        let unknown = self.unknown;
+        let keys = cats.cast_on(self.categories.dtype(), backend)?;
         let indices = match &self.indices {
             None => lookup.find(&keys, backend, move |place| {
                 select_unpredictable(place == ABSENT, unknown, first.wrapping_add(place))
@@ -127,10 +128,11 @@ impl CatToIndex {
             return Ok((indices, Vec::new()));
         }
         let (entries, words) = (self.entries()?.cast(cats.dtype())?.to_words()?, cats.to_words()?);
-        let (entries, words, indices) =
-            (&*entries.values::<i64>()?, words.values::<i64>()?, NDArray::from_vec(indices));
-        let (named, indices) =
-            (self.places(&indices, backend, |place| entries[place])?, indices.into_vec::<i64>()?);
+        let entries = &*entries.values::<i64>()?;
+        let words = words.values::<i64>()?;
+        let indices = NDArray::from_vec(indices);
+        let named = self.places(&indices, backend, |place| entries[place])?;
+        let indices = indices.into_vec::<i64>()?;
         let inexact =
             (0..words.len()).filter(|&row| (indices[row] != unknown) & (named[row] != words[row])).collect();
         Ok((indices, inexact))

@@ -248,8 +248,9 @@ impl Tank for CatToIndex {
     }
 
     fn estimate(&self, back: Back<'_>) -> Result<Values> {
-        let (target, (dtype, _), backend) =
-            (back.output(0)?.cast_on(DType::I64, back.backend)?, back.input_type(0)?, back.backend);
+        let target = back.output(0)?.cast_on(DType::I64, back.backend)?;
+        let (dtype, _) = back.input_type(0)?;
+        let backend = back.backend;
         let (entries, others) = (self.entries()?.cast(dtype)?, self.categories.len());
         let has_no_blank = dtype.is_number() && !dtype.is_float();
         if back.kept.is_none()

@@ -60,8 +60,8 @@ impl Tank for FlatTokenize {
     }
 
     fn infer(&self, inputs: &[&Type]) -> Result<Vec<Type>> {
-        let (shape, (dtype, of_ids)) =
-            (require_strings(inputs[0], "strings")?, inputs[1].require_rank("ids", 0)?);
+        let shape = require_strings(inputs[0], "strings")?;
+        let (dtype, of_ids) = inputs[1].require_rank("ids", 0)?;
         if extents::agree(shape, of_ids) {
             Ok(vec![Type::vector(DType::Str), Type::vector(dtype)])
         } else {

@@ -49,8 +49,8 @@ impl Tokenize {
     }
 
     fn restore(&self, target: &NDArray, kept: Option<&[NDArray]>, backend: &dyn Backend) -> Result<NDArray> {
-        let ((&width, shape), cells) =
-            (target.shape().split_last().ok_or(Error::NotGiven)?, target.strings()?);
+        let (&width, shape) = target.shape().split_last().ok_or(Error::NotGiven)?;
+        let cells = target.strings()?;
         let without_padding = |start: usize| {
             let last = cells.spans()[start..start + width].iter().rposition(|cell| !cell.is_empty());
             start..start + last.map_or(0, |last| last + 1)
@@ -141,8 +141,8 @@ impl Tank for MultiTokenize {
     }
 
     fn estimate(&self, back: Back<'_>) -> Result<Values> {
-        let (each, backend) =
-            (corrections::split(back.kept.unwrap_or_default(), self.keys.len())?, back.backend);
+        let each = corrections::split(back.kept.unwrap_or_default(), self.keys.len())?;
+        let backend = back.backend;
         let restore = |key: usize, tokens| self.of_key(key).restore(&tokens, Some(each[key]), backend);
         arrays([by_selector(
             back.output(0)?,

@@ -47,8 +47,8 @@ pub(super) fn join(
     backend: &dyn Backend,
 ) -> Result<NDArray> {
     const USUAL_TOKEN_BYTES: usize = 8;
-    let (tokens, ranges) =
-        (array.strings()?, tasks::ranges(rows.iter().map(|row| row.len() * USUAL_TOKEN_BYTES)));
+    let tokens = array.strings()?;
+    let ranges = tasks::ranges(rows.iter().map(|row| row.len() * USUAL_TOKEN_BYTES));
     let (joined, _) = tasks::run(array, ranges, backend, |range, output| {
         for row in &rows[range] {
             let mut each = row.clone().map(|at| tokens.at(at));
