@@ -1,9 +1,9 @@
 use documented::{Documented, DocumentedFieldsOpt};
 use pourback_core::formula::{Formula, Term};
-use pourback_core::{Auto, NDArray, Number, dispatch};
+use pourback_core::{Number, dispatch};
 use serde::{Deserialize, Serialize};
 
-use crate::element_wise::{evaluate, require};
+use crate::element_wise::require;
 use crate::error::ensure;
 use crate::{ElementWise, Inverse, Result};
 
@@ -44,11 +44,6 @@ impl Clip {
     pub fn between(min: f64, max: f64) -> Self {
         let bound = |bound: f64, open: f64| (bound != open).then_some(Bound::Float(bound));
         Self { min: bound(min, f64::NEG_INFINITY), max: bound(max, f64::INFINITY) }
-    }
-
-    /// Limits an array, outside any graph.
-    pub fn apply(&self, a: &NDArray) -> Result<NDArray> {
-        evaluate(&[a], &Auto, |formula, inputs| self.formula(formula, inputs))
     }
 }
 

@@ -75,11 +75,6 @@ impl Linear {
         Ok(Self { mean: mean.cast(DType::F64)?, prepared: Arc::default(), ..self })
     }
 
-    /// A row for each input, and a column for each output.
-    pub fn matrix(&self) -> &NDArray {
-        &self.matrix
-    }
-
     fn apply(&self, a: &NDArray, is_forward: bool, backend: &dyn pourback_core::Backend) -> Result<NDArray> {
         let prepare = || match is_forward {
             true => Affine::new(Some(&self.mean), &self.matrix, None),
