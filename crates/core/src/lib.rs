@@ -78,7 +78,7 @@ pub use pipeline::pipeline;
 pub use ragged::{AnyArray, Ragged, check_row_splits};
 pub use shape::{broadcast_shapes, rolled_axes};
 pub use slice::Slice;
-pub use strings::{SharedText, Span, Strings, StringsBuilder};
+pub use strings::{SharedText, Span, Strings, StringsBuilder, string_from_utf8};
 pub use take::OutOfRange;
 pub use time::{NAT, TimeUnit};
 

@@ -4,6 +4,7 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
+use std::string::FromUtf8Error;
 use std::sync::Arc;
 
 use crate::{CowArray, Encoding, Error, NDArray, Result, simd};
@@ -85,6 +86,16 @@ impl SharedText {
         }) == 0;
         inside && (self.ascii || spans.iter().all(|span| text.get(span.range()).is_some()))
     }
+}
+
+/// As [`String::from_utf8`], with vector instructions.
+#[allow(unsafe_code, reason = "the standard library's check took a fifth of a pour of Cyrillic labels")]
+pub fn string_from_utf8(bytes: Vec<u8>) -> Result<String, FromUtf8Error> {
+    if simdutf8::basic::from_utf8(&bytes).is_err() {
+        return String::from_utf8(bytes);
+    }
+    // SAFETY: the bytes were just found to be UTF-8.
+    Ok(unsafe { String::from_utf8_unchecked(bytes) })
 }
 
 impl NDArray {

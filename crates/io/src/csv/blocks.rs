@@ -2,7 +2,7 @@
 
 use std::io::Read;
 
-use pourback_core::{SharedText, vectorized};
+use pourback_core::{SharedText, string_from_utf8, vectorized};
 
 use super::separators::{CHUNK, Scanner};
 use super::{Dialect, MAX_RECORD_BYTES, Records, count_lines};
@@ -22,7 +22,7 @@ pub struct Block {
 impl Block {
     /// Checks that the block is UTF-8. `newline` serves to count lines if it is not.
     pub fn into_text(self, newline: u8) -> Result<SharedText> {
-        let text = String::from_utf8(self.bytes).map_err(|error| {
+        let text = string_from_utf8(self.bytes).map_err(|error| {
             let (valid, invalid) = error.as_bytes().split_at(error.utf8_error().valid_up_to());
             Error::NotUtf8 { line: self.first_line + count_lines(valid, newline), byte: invalid[0] }
         })?;

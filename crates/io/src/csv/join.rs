@@ -1,6 +1,6 @@
 //! Joins columns of cells into rows of fields.
 
-use pourback_core::{NDArray, SharedText, Span, Strings};
+use pourback_core::{NDArray, SharedText, Span, Strings, string_from_utf8};
 
 use super::layout::MISFIT;
 use super::{Dialect, quoting};
@@ -110,7 +110,7 @@ impl<'a> Fields<'a> {
         };
         let spans = (0..self.parts.rows).map(write).collect();
         bytes.truncate(end);
-        Ok(NDArray::from_spans(SharedText::new(String::from_utf8(bytes).map_err(|_| MISFIT)?)?, spans)?)
+        Ok(NDArray::from_spans(SharedText::new(string_from_utf8(bytes).map_err(|_| MISFIT)?)?, spans)?)
     }
 }
 

@@ -76,24 +76,21 @@ impl Field {
     }
 }
 
-fn all_doubled(inner: &[u8]) -> bool {
-    let mut quotes = memchr::memchr_iter(b'"', inner);
-    while let Some(first) = quotes.next() {
-        if quotes.next() != Some(first + 1) {
-            return false;
-        }
+fn all_doubled(mut inner: &[u8]) -> bool {
+    while let Some(first) = memchr::memchr(b'"', inner) {
+        let [b'"', rest @ ..] = &inner[first + 1..] else { return false };
+        inner = rest;
     }
     true
 }
 
 /// Appends `inner`, whose quotes all come in pairs, with one quote for each pair.
-pub(super) fn push_undoubled(out: &mut String, inner: &str) {
-    let mut from = 0;
-    for first in memchr::memchr_iter(b'"', inner.as_bytes()).step_by(2) {
-        out.push_str(&inner[from..=first]);
-        from = first + 2;
+pub(super) fn push_undoubled(out: &mut String, mut inner: &str) {
+    while let Some(first) = memchr::memchr(b'"', inner.as_bytes()) {
+        out.push_str(&inner[..=first]);
+        inner = &inner[first + 2..];
     }
-    out.push_str(&inner[from..]);
+    out.push_str(inner);
 }
 
 /// Whether every cell only has a quote on each side, with nothing to double.

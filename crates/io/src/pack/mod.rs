@@ -18,7 +18,7 @@
 mod streams;
 mod words;
 
-use pourback_core::{DType, MAX_RANK, NDArray, SharedText, Span, Strings};
+use pourback_core::{DType, MAX_RANK, NDArray, SharedText, Span, Strings, string_from_utf8};
 
 use self::streams::{Content, StreamReader, StreamWriter};
 use crate::{Error, Result};
@@ -157,8 +157,7 @@ impl<'a> Unpacker<'a> {
             Span { start, end }
         };
         let spans = lengths.iter().map(next).collect();
-        let text =
-            String::from_utf8(self.streams.bytes(end as usize)?.into_owned()).map_err(|_| MALFORMED)?;
+        let text = string_from_utf8(self.streams.bytes(end as usize)?.into_owned()).map_err(|_| MALFORMED)?;
         Ok(NDArray::from_spans(SharedText::new(text)?, spans)?)
     }
 }

@@ -9,7 +9,7 @@
 
 use std::hash::Hash;
 
-use pourback_core::{NDArray, SharedText, Span};
+use pourback_core::{NDArray, SharedText, Span, string_from_utf8};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -215,7 +215,7 @@ fn write_coded<S: Spelling>(
         }
         row += 1;
     }
-    let text = String::from_utf8(out.0).map_err(|_| Error::WrongResidual)?;
+    let text = string_from_utf8(out.0).map_err(|_| Error::WrongResidual)?;
     Ok(NDArray::from_spans(SharedText::new(text)?, spans)?)
 }
 

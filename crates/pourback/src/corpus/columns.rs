@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::ops::Range;
 
-use pourback_core::{DType, NDArray, SharedText, Span};
+use pourback_core::{DType, NDArray, SharedText, Span, string_from_utf8};
 use pourback_io::checksum;
 use pourback_io::pack::{Packer, Unpacker};
 use pourback_ops::spelling::MissingWords;
@@ -147,7 +147,7 @@ impl TextFiles {
         let restored =
             kept.residual.restore(rows.map(|row| ids.get(row).unwrap_or_default()), &self.vocabulary)?;
         let spans = restored.rows().map(Span::new).collect();
-        let text = String::from_utf8(restored.bytes).map_err(|_| damaged("it gives no UTF-8"))?;
+        let text = string_from_utf8(restored.bytes).map_err(|_| damaged("it gives no UTF-8"))?;
         Ok(NDArray::from_spans(SharedText::new(text)?, spans)?)
     }
 }
