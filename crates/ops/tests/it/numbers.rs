@@ -78,6 +78,26 @@ proptest! {
     }
 }
 
+proptest! {
+    #![proptest_config(seeded(300))]
+
+    #[test]
+    fn a_column_of_money_has_its_values_and_one_spelling(cents in vec(prop_oneof![1..100_000i64, -1i64 << 46..1 << 46], 40..200), is_euros: bool) {
+        let spell = |&cents: &i64| {
+            let whole = (cents.abs() / 100).to_string();
+            let groups = Vec::from_iter(whole.as_bytes().rchunks(3).rev().map(|group| str::from_utf8(group).unwrap()));
+            let (sign, fraction) = (if cents < 0 { "-" } else { "" }, cents.abs() % 100);
+            match is_euros {
+                true => format!("{sign}{},{fraction:02} €", groups.join(".")),
+                false => format!("{sign}${}.{fraction:02}", groups.join(",")),
+            }
+        };
+        let (cells, mark) = (Vec::from_iter(cents.iter().map(spell)), if is_euros { DecimalMark::Comma } else { DecimalMark::Point });
+        prop_assert_eq!(values(&cells, mark), Vec::from_iter(cents.iter().map(|&cents| cents as f64 / 100.0)));
+        prop_assert_eq!(round_trip(&to_floats(mark, 2), &[strs(&cells)]).residual[0].len(), 1);
+    }
+}
+
 #[test]
 fn decorated_numbers_have_their_plain_values() {
     let point = ["$1,234.50", "-$0.99", "$-7", "12.5%", "1 000", "1'000'000", "−3", "+.5", "007", "5 €"];

@@ -155,18 +155,19 @@ impl DatePattern {
                     civil.nanos = read_digits(&mut cell, digits.into())? * nanos_per_step(digits);
                 }
                 Field::MonthName { long, capitals } => {
-                    let names = |&month: &u32| {
-                        month_name(month, long, capitals)
-                            .enumerate()
-                            .all(|(at, byte)| cell.get(at) == Some(&byte))
-                    };
-                    let month = (1..=12).find(names)?;
-                    cell = &cell[month_name(month, long, capitals).len()..];
+                    let (names, start) = (&MONTH_NAMES[usize::from(capitals)], cell.first_chunk::<3>()?);
+                    // A search that stops early would stop at random.
+                    let is_named =
+                        |(name, month): (&[u8; WIDEST], u32)| month * u32::from(name.starts_with(start));
+                    let month = names.iter().zip(1..).map(is_named).sum();
+                    let name = names.get((month as usize).checked_sub(1)?)?;
+                    cell = cell.strip_prefix(&name[..name_len(month, long)])?;
                     civil.parts[Part::Month as usize] = month;
                 }
                 Field::Meridiem { capitals } => {
                     let text = cell.split_off(..2)?;
-                    afternoon = Some([false, true].into_iter().find(|&pm| meridiem(pm, capitals) == text)?);
+                    let is_late = text[0].eq_ignore_ascii_case(&b'p');
+                    afternoon = Some((text == meridiem(is_late, capitals)).then_some(is_late)?);
                 }
                 Field::Nothing => {}
             }
@@ -190,23 +191,35 @@ impl Spelling for DatePattern {
 
     fn write(&self, moment: Moment, out: &mut Out) {
         let Civil { year, parts, nanos } = Civil::at(moment, self.offset);
-        let hour = parts[Part::Hour as usize];
+        let (month, hour) = (parts[Part::Month as usize], parts[Part::Hour as usize]);
+        // Each field is written with the bytes after it, which the next one then overwrites.
+        let mut end = out.0.len();
+        out.0.resize(end + (WIDEST + 1) * self.pieces.len(), 0);
         for &(field, then) in &self.pieces {
-            match field {
-                Field::Year => write_digits(out, year, 4),
-                Field::ShortYear => write_digits(out, year % 100, 2),
-                Field::Padded(part) => write_part(out, parts[part as usize], true),
-                Field::Unpadded(part) => write_part(out, parts[part as usize], false),
-                Field::ClockHour { padded } => write_part(out, (hour + 11) % 12 + 1, padded),
-                Field::Fraction(digits) => write_digits(out, nanos / nanos_per_step(digits), digits.into()),
-                Field::MonthName { long, capitals } => {
-                    out.0.extend(month_name(parts[Part::Month as usize], long, capitals));
+            let room = &mut out.0[end..][..=WIDEST];
+            let len = match field {
+                Field::Year => put_digits(&mut room[..4], year),
+                Field::ShortYear => put_part(room, year % 100, true),
+                Field::Padded(part) => put_part(room, parts[part as usize], true),
+                Field::Unpadded(part) => put_part(room, parts[part as usize], false),
+                Field::ClockHour { padded } => put_part(room, (hour + 11) % 12 + 1, padded),
+                Field::Fraction(digits) => {
+                    put_digits(&mut room[..digits.into()], nanos / nanos_per_step(digits))
                 }
-                Field::Meridiem { capitals } => out.push(meridiem(hour >= 12, capitals)),
-                Field::Nothing => {}
-            }
-            out.push(then.as_slice());
+                Field::MonthName { long, capitals } => {
+                    room[..WIDEST].copy_from_slice(&MONTH_NAMES[usize::from(capitals)][month as usize - 1]);
+                    name_len(month, long)
+                }
+                Field::Meridiem { capitals } => {
+                    room[..2].copy_from_slice(meridiem(hour >= 12, capitals));
+                    2
+                }
+                Field::Nothing => 0,
+            };
+            room[len] = then.unwrap_or(0);
+            end += len + usize::from(then.is_some());
         }
+        out.0.truncate(end);
     }
 
     fn draft(&self, column: Self::Column<'_>, spans: &mut [Span]) -> Out {
@@ -234,38 +247,51 @@ fn read_digits(cell: &mut &[u8], len: usize) -> Option<u32> {
 
 #[inline(always)]
 fn read_part(cell: &mut &[u8], padded: bool) -> Option<u32> {
-    if padded || matches!(cell, [b'1'..=b'9', b'0'..=b'9', ..]) {
-        read_digits(cell, 2)
-    } else {
-        read_digits(cell, 1)
-    }
+    // Whether it has one digit or two is as good as random, so nothing branches on that.
+    let digit = |at: usize| cell.get(at).map_or(u32::MAX, |byte| byte.wrapping_sub(b'0').into());
+    let (first, second) = (digit(0), digit(1));
+    let has_two = (second < 10) & (padded | (first != 0));
+    *cell = cell.get(1 + usize::from(has_two)..)?;
+    let number = std::hint::select_unpredictable(has_two, second.wrapping_add(10 * first), first);
+    ((first < 10) & (has_two | !padded)).then_some(number)
 }
 
+/// Fills `room`, and gives its length.
 #[inline(always)]
-pub(super) fn put_digits(room: &mut [u8], mut number: u32) {
+pub(super) fn put_digits(room: &mut [u8], mut number: u32) -> usize {
     for byte in room.iter_mut().rev() {
         *byte = b'0' + (number % 10) as u8;
         number /= 10;
     }
+    room.len()
 }
 
+/// Gives the length of a number below 100.
 #[inline(always)]
-fn write_digits(out: &mut Out, number: u32, len: usize) {
-    let mut digits = [0; 9];
-    put_digits(&mut digits[..len], number);
-    out.push(&digits[..len]);
+fn put_part(room: &mut [u8], number: u32, padded: bool) -> usize {
+    let len = 1 + usize::from(padded | (number > 9));
+    room[0] = b'0' + (number / 10) as u8;
+    room[len - 1] = b'0' + (number % 10) as u8;
+    len
 }
 
-#[inline(always)]
-fn write_part(out: &mut Out, number: u32, padded: bool) {
-    if padded || number > 9 { write_digits(out, number, 2) } else { write_digits(out, number, 1) }
-}
+/// The most bytes of a field.
+const WIDEST: usize = 9;
 
-fn month_name(month: u32, long: bool, capitals: bool) -> impl ExactSizeIterator<Item = u8> {
-    let name = MONTHS[month as usize - 1];
-    name[..if long { name.len() } else { 3 }]
-        .bytes()
-        .map(move |byte| if capitals { byte.to_ascii_uppercase() } else { byte })
+/// As they are usually written, and in capitals.
+static MONTH_NAMES: [[[u8; WIDEST]; 12]; 2] = {
+    let (mut names, mut month) = ([[[0; WIDEST]; 12]; 2], 0);
+    while month < 12 {
+        names[0][month].split_at_mut(MONTHS[month].len()).0.copy_from_slice(MONTHS[month].as_bytes());
+        names[1][month] = names[0][month];
+        names[1][month].make_ascii_uppercase();
+        month += 1;
+    }
+    names
+};
+
+fn name_len(month: u32, long: bool) -> usize {
+    if long { MONTHS[month as usize - 1].len() } else { 3 }
 }
 
 fn meridiem(afternoon: bool, capitals: bool) -> &'static [u8; 2] {

@@ -1,22 +1,36 @@
-//! Takes a column's usual style off its cells, so that `$12.50`, ` 7` and `1.5e-03` are read as plain numbers.
+//! Takes a column's usual style off its cells, so that `-$1,250.00`, ` 7` and `1.5e-03` are read as plain numbers.
 
-use pourback_core::{Span, Strings, vectorized};
+use pourback_core::{Span, Strings, simd, vectorized};
 
 use super::lex::Lexed;
+use super::piece::Piece;
 use super::plain::{self, shape};
-use super::{DecimalMark, Exponent, Style};
+use super::{DecimalMark, Exponent, NumberSpelling, Style, groups};
+use crate::spelling::{Out, Spelling};
 
-/// The style of most of a sample of the cells, if it is one that only adds text around a plain number.
+/// The style that gives most of a sample of the cells, if it is one that [`read_all`] takes off.
 pub(super) fn usual_style(cells: &Strings<'_>, mark: DecimalMark) -> Option<Box<Style>> {
-    const SAMPLE: usize = 7;
-    let sample = (0..cells.len()).step_by(cells.len() / SAMPLE + 1).map(|row| cells.at(row));
-    let styles = sample.filter_map(|cell| Some(Lexed::new(cell, mark)?.spelling().style));
-    if styles.clone().take(2).all(|style| style.is_none()) {
+    let spread = |count: usize| (0..cells.len()).step_by(cells.len() / count + 1);
+    // Only a long number shows whether there are separators.
+    let longest = spread(32).max_by_key(|&row| cells.spans()[row].len());
+    let read = |row: usize| {
+        let lexed = Lexed::new(cells.at(row), mark)?;
+        Some((cells.at(row), lexed.value?, lexed.spelling()))
+    };
+    let sample = longest.into_iter().chain(spread(7)).filter_map(read);
+    if sample.clone().take(2).all(|(.., spelling)| spelling.style.is_none()) {
         return None;
     }
-    let styles: Vec<_> = styles.collect();
-    let usual = styles.iter().max_by_key(|&style| styles.iter().filter(|&other| other == style).count())?;
-    usual.clone().filter(|style| !style.plus && style.min_digits.is_none() && style.group.is_none())
+    let (sample, mut scratch) = (Vec::from_iter(sample), Out::default());
+    let cells_given = |style: &&Option<Box<Style>>| {
+        let given = sample.iter().filter(|(cell, value, own)| {
+            let spelling = NumberSpelling { style: (*style).clone(), ..*own };
+            scratch.gives(cell, |out| spelling.write(*value, out))
+        });
+        given.count()
+    };
+    let usual = sample.iter().map(|(.., spelling)| &spelling.style).max_by_key(cells_given)?;
+    usual.clone().filter(|style| style.is_quick() && (style.group.is_none() || style.exponent.is_none()))
 }
 
 /// Reads the cells that are in `style` as [`plain::read_all`] does. Also gives their exponents, if it has any.
@@ -26,23 +40,23 @@ pub(super) fn read_all(
     mark: DecimalMark,
 ) -> (Vec<i64>, Vec<u8>, Vec<i16>) {
     let (text, mut spans) = (cells.text().as_bytes(), cells.spans().to_vec());
-    let (prefix, suffix) = ([&*style.before_sign, &style.after_sign].concat(), style.suffix.as_bytes());
-    if !prefix.is_empty() || !suffix.is_empty() {
-        for span in &mut spans {
-            let cell = &text[span.range()];
-            let number = cell.get(prefix.len()..cell.len().saturating_sub(suffix.len())).unwrap_or_default();
-            let has_affixes = cell.iter().zip(prefix.bytes()).all(|(&a, b)| a == b)
-                && cell.iter().rev().zip(suffix.iter().rev()).all(|(a, b)| a == b);
-            // A sign that comes after the whole prefix is in another style, unless all of it stands before signs.
-            let fits = has_affixes
-                && number.first().is_some_and(|&first| first != b'-' || style.after_sign.is_empty());
-            let start = span.start as usize + prefix.len();
-            *span = if fits { Span::new(start..start + number.len()) } else { Span::default() };
-        }
+    let is_bare = *style == Style { exponent: style.exponent, ..Style::default() };
+    let negatives = (!is_bare).then(|| strip_affixes(text, &mut spans, style));
+    let exponents = style.exponent.map_or_default(|exponent| strip_exponents(text, &mut spans, exponent));
+    let (mut digits, mut shapes) = match style.group {
+        Some(separator) => groups::read_all(text, &spans, separator as u8, mark),
+        None => plain::read_all(text, &spans, mark),
+    };
+    if let Some(negatives) = negatives {
+        // No spelling writes a second sign, or a negative zero.
+        let odd = simd::zip(&digits, &negatives, |digits, negative| u8::from(digits < i64::from(negative)));
+        shapes = simd::zip(&shapes, &odd, |shape, odd| shape | odd.wrapping_neg());
+        digits = simd::zip(
+            &digits,
+            &negatives,
+            |digits, negative| if negative { digits.wrapping_neg() } else { digits },
+        );
     }
-    let exponents =
-        style.exponent.map(|exponent| strip_exponents(text, &mut spans, exponent)).unwrap_or_default();
-    let (digits, mut shapes) = plain::read_all(text, &spans, mark);
     if style.exponent.is_some() {
         let powers: [u64; 33] = std::array::from_fn(|decimals| 10u64.saturating_pow(decimals as u32));
         let is_normal = |((&shape, &digits), &exponent): ((&u8, &i64), &i16)| {
@@ -53,6 +67,27 @@ pub(super) fn read_all(
         shapes = shapes.iter().zip(&digits).zip(&exponents).map(is_normal).collect();
     }
     (digits, shapes, exponents)
+}
+
+/// Shortens each span to what stands between the style's prefix and suffix, or to nothing. Gives which are negative.
+fn strip_affixes(text: &[u8], spans: &mut [Span], style: &Style) -> Vec<bool> {
+    let ([positive, negative], suffix) =
+        style.prefixes().zip(Piece::new(style.suffix.as_bytes())).unwrap_or_default();
+    let strip = |span: &mut Span| {
+        let (from_start, to_end) = (&text[span.start as usize..], &text[..span.end as usize]);
+        let is_negative = negative.starts(from_start);
+        let prefix = if is_negative { negative } else { positive };
+        let fits = (is_negative | positive.starts(from_start))
+            & suffix.ends(to_end)
+            & (prefix.len + suffix.len < span.len());
+        *span = if fits {
+            Span::new(span.range().start + prefix.len..span.range().end - suffix.len)
+        } else {
+            Span::default()
+        };
+        is_negative
+    };
+    spans.iter_mut().map(strip).collect()
 }
 
 /// Shortens each span to its mantissa, and gives the powers of ten.

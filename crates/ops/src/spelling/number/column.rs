@@ -62,6 +62,9 @@ impl NumberColumn {
         let unusual = column.read_others(cells, mark, na, &mut shapes);
         let mut summary = Shapes::of(&shapes);
         column.weigh_usual(&shapes, &summary, mark, exponents.is_empty());
+        if style.as_ref().is_some_and(|style| style.group == Some(mark.other().byte().into())) {
+            column.weigh_separators(&shapes, mark);
+        }
 
         let usual = NumberSpelling { mark, min_decimals: summary.fewest, style };
         if !unusual.is_empty() || summary.has_needless_zeros {
@@ -138,6 +141,20 @@ impl NumberColumn {
         self.evidence.unmarked += whole as u64;
         self.evidence.two_way[mark as usize] += two_way as u64;
         self.evidence.marked[mark as usize] += (summary.count - whole - two_way) as u64;
+    }
+
+    /// Whole numbers are not the same with either mark if the other one separates their thousands.
+    fn weigh_separators(&mut self, shapes: &[u8], mark: DecimalMark) {
+        let from = |least: i64| {
+            let is_large = move |digits: i64, shape: u8| {
+                u8::from((shape & (shape::ODD | shape::DECIMALS) == 0) & (digits.wrapping_abs() >= least))
+            };
+            count(&simd::zip(&self.digits, shapes, is_large), |flag| flag != 0) as u64
+        };
+        let (separated, twice) = (from(1_000), from(1_000_000));
+        self.evidence.unmarked -= separated;
+        self.evidence.two_way[mark.other() as usize] += separated - twice;
+        self.evidence.marked[mark as usize] += twice;
     }
 
     /// Stays with one spelling for as long as it gives the cells, so that the codes come in long runs.

@@ -9,7 +9,8 @@ use fearless_simd::{i64x4, u8x32, u16x16, u32x8, u64x4};
 use pourback_core::{Span, vectorized};
 
 use super::lanes::{LANES, ONES, spread_low_byte};
-use super::{NO_NUMBER, NumberSpelling, Style};
+use super::piece::Piece;
+use super::{NO_NUMBER, NumberSpelling, Style, groups};
 use crate::spelling::Out;
 
 const EIGHT_DIGITS: u64 = 100_000_000;
@@ -46,24 +47,6 @@ pub(super) fn write(spelling: &NumberSpelling, digits: &[i64], scale: &[i16], sp
     }
 }
 
-/// Up to eight bytes of ASCII, as the word that holds them and their number.
-#[derive(Clone, Copy, Default)]
-struct Piece(u64, usize);
-
-impl Piece {
-    fn new(text: &[u8]) -> Option<Self> {
-        let mut bytes = [0; 8];
-        bytes.get_mut(..text.len())?.copy_from_slice(text);
-        // Words overlap as they are stored, which would cut longer characters in two.
-        text.is_ascii().then_some(Self(u64::from_le_bytes(bytes), text.len()))
-    }
-
-    /// The same bytes at the end of the word.
-    fn flush_right(self) -> Self {
-        Self(self.0.unbounded_shl(8 * (8 - self.1 as u32)), self.1)
-    }
-}
-
 /// What stands around the digits.
 #[derive(Default)]
 struct Affixes {
@@ -71,15 +54,14 @@ struct Affixes {
     prefixes: [Piece; 2],
     /// One suffix; or, in scientific notation, one for each power of ten from the least.
     suffixes: Vec<Piece>,
+    separator: Option<u8>,
 }
 
 impl Affixes {
     fn new(style: &Style) -> Option<Self> {
-        if style.group.is_some() || style.min_digits.is_some() {
+        if !style.is_quick() {
             return None;
         }
-        let prefix =
-            |sign: &str| Piece::new([&style.before_sign, sign, &style.after_sign].concat().as_bytes());
         let mut text = Out::default();
         let suffix = |power: isize| {
             text.0.clear();
@@ -89,7 +71,8 @@ impl Affixes {
         };
         let most = if style.exponent.is_some() { MOST_POWER as isize } else { 0 };
         Some(Self {
-            prefixes: [prefix(if style.plus { "+" } else { "" })?, prefix("-")?].map(Piece::flush_right),
+            prefixes: style.prefixes()?,
+            separator: style.group.map(|separator| separator as u8),
             suffixes: (-most..=most).map(suffix).collect::<Option<_>>()?,
         })
     }
@@ -114,7 +97,7 @@ struct Batch<const WORDS: usize> {
     digits: [i64; BATCH],
     /// The scale, and then the power of ten.
     powers: [i64; BATCH],
-    /// Where the number starts in its slot, and in the byte above where it ends. 0 if it was passed over.
+    /// In a byte each, where the number starts in its slot, where it ends and where its whole part does. 0 if it was passed over.
     bounds: [u64; BATCH],
 }
 
@@ -159,12 +142,14 @@ impl Draft<'_> {
 
             let base = out.0.len() + 8 * margin;
             for (lane, slot) in (0..BATCH).zip(slots.chunks_exact_mut(stride)) {
+                // The rest of an earlier affix might be half a character.
+                (slot[0], slot[stride - 1]) = ([0; 8], [0; 8]);
                 slot[margin] = batch.leads[lane].to_le_bytes();
                 (0..WORDS).for_each(|word| slot[margin + 1 + word] = batch.words[word][lane].to_le_bytes());
             }
             for ((lane, span), &bounds) in (0..).zip(&mut *spans).zip(&batch.bounds) {
                 let at = if bounds == 0 { 0 } else { (base + 8 * stride * lane) as u32 };
-                *span = Span { start: at + (bounds & 0xff) as u32, end: at + (bounds >> 8) as u32 };
+                *span = Span { start: at + (bounds & 0xff) as u32, end: at + (bounds >> 8 & 0xff) as u32 };
             }
             if STYLED {
                 self.add_affixes(&batch, spans, slots.as_flattened_mut(), out.0.len());
@@ -217,7 +202,11 @@ impl Draft<'_> {
         let last = last.max(mark + self.min_decimals as u8);
         let end = last + 1 + last.simd_eq(mark).to_vector().cast_unsigned();
         let sign = if STYLED { u64x4::splat(simd, 0) } else { digits.cast_unsigned() >> 63 };
-        let bounds = ((start.bitcast::<u64x4<S>>() & 0xff) - sign) | (end.bitcast::<u64x4<S>>() & 0xff) << 8;
+        let mut bounds =
+            ((start.bitcast::<u64x4<S>>() & 0xff) - sign) | (end.bitcast::<u64x4<S>>() & 0xff) << 8;
+        if STYLED {
+            bounds |= (mark.bitcast::<u64x4<S>>() & 0xff) << 16;
+        }
         (bounds & !unfit.to_vector().cast_unsigned()).store_slice(&mut batch.bounds[lanes.clone()]);
 
         let zero = u64x4::splat(simd, 0);
@@ -258,10 +247,14 @@ impl Draft<'_> {
             let prefix = self.affixes.prefixes[usize::from(batch.digits[lane] < 0)];
             let suffix = self.affixes.suffixes
                 [if self.is_scientific { (batch.powers[lane] + MOST_POWER as i64) as usize } else { 0 }];
-            let range = span.range();
-            text[range.start - base - 8..][..8].copy_from_slice(&prefix.0.to_le_bytes());
-            text[range.end - base..][..8].copy_from_slice(&suffix.0.to_le_bytes());
-            *span = Span::new(range.start - prefix.1..range.end + suffix.1);
+            let (mut start, end) = (span.start as usize - base, span.end as usize - base);
+            if let Some(separator) = self.affixes.separator {
+                let [first, _, mark, ..] = batch.bounds[lane].to_le_bytes();
+                start = groups::insert(text, start, start + usize::from(mark - first), separator);
+            }
+            text[start - 8..][..8].copy_from_slice(&prefix.flush_right().to_le_bytes());
+            text[end..][..8].copy_from_slice(&suffix.word.to_le_bytes());
+            *span = Span::new(base + start - prefix.len..base + end + suffix.len);
         }
     }
 }

@@ -210,16 +210,32 @@ impl NumberEvidence {
         lexed.inspect(|lexed| self.add_lexed(lexed, count)).is_some()
     }
 
+    /// The same without lexing, if it is only a few digits.
+    #[inline]
+    pub fn add_if_digits(&mut self, cell: &str, count: u64) -> bool {
+        let is_digits = (1..CODE_DIGITS).contains(&cell.len()) && skip_digits(cell).is_empty();
+        if is_digits {
+            *self.count_of_digits(cell) += count;
+        }
+        is_digits
+    }
+
+    /// Where digits that stand alone are counted.
+    fn count_of_digits(&mut self, digits: &str) -> &mut u64 {
+        if digits.len() < CODE_DIGITS && !(digits.len() > 1 && digits.starts_with('0')) {
+            return &mut self.unmarked;
+        }
+        self.code_width = self.code_width.max(digits.len());
+        &mut self.codes
+    }
+
     pub(super) fn add_lexed(&mut self, lexed: &Lexed<'_>, count: u64) {
         let (mark, whole) = (lexed.mark, lexed.whole);
         let other_groups = lexed.group == Some(char::from(mark.other().byte()));
         let could_lead_groups = (1..=3).contains(&whole.len()) && !whole.starts_with('0');
         let bare = lexed.group.is_none() && !lexed.has_exponent();
         *match lexed.fraction {
-            None if bare && (whole.len() >= CODE_DIGITS || (whole.len() > 1 && whole.starts_with('0'))) => {
-                self.code_width = self.code_width.max(whole.len());
-                &mut self.codes
-            }
+            None if bare => self.count_of_digits(whole),
             _ if lexed.value.is_none() => &mut self.infinite,
             Some(fraction) if bare && could_lead_groups && fraction.len() == 3 => {
                 &mut self.two_way[mark as usize]
