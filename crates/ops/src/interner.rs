@@ -1,15 +1,16 @@
 //! Numbers distinct strings in order of appearance, and counts them.
 
-use std::hash::BuildHasher;
+use std::hash::{BuildHasher, Hasher};
+use std::sync::LazyLock;
 
 use foldhash::fast::RandomState;
-use pourback_core::Span;
+use pourback_core::{NDArray, SharedText, Span};
 use serde::{Deserialize, Serialize};
 
 /// The longest string that is its own key.
 const SHORT: usize = 15;
 
-/// A short string's bytes and length, or a longer one's hash.
+/// A short string's bytes and length, or a longer one's hash and length. They hold for every set in the process.
 type Key = [u64; 2];
 
 /// A set of strings, each numbered by when it first came. Hashes never affect that order.
@@ -29,7 +30,8 @@ pub(crate) struct Interner {
 
 impl Default for Interner {
     fn default() -> Self {
-        let hasher = RandomState::default();
+        static HASHER: LazyLock<RandomState> = LazyLock::new(RandomState::default);
+        let hasher = HASHER.clone();
         let seeds = [hasher.hash_one(1), hasher.hash_one(2)];
         Self { slots: Vec::new(), keys: Vec::new(), seeds, hasher, text: String::new(), ends: Vec::new() }
     }
@@ -50,7 +52,11 @@ impl Interner {
     /// The number of the string at `span` of `text`, which is the next free one if the string is new.
     #[inline(always)]
     pub fn intern(&mut self, text: &str, span: Span) -> usize {
-        let key = self.key(text, span);
+        self.intern_as(self.key(text, span), text, span)
+    }
+
+    #[inline(always)]
+    fn intern_as(&mut self, key: Key, text: &str, span: Span) -> usize {
         match self.probe(key, text, span) {
             Ok(id) => id,
             Err(slot) => self.insert(slot, key, &text[span.range()]),
@@ -80,10 +86,13 @@ impl Interner {
 
     #[inline(never)]
     fn unusual_window(&self, bytes: &[u8]) -> u128 {
-        if bytes.len() > SHORT {
-            return self.hasher.hash_one(bytes).into();
-        }
-        bytes.iter().rev().fold(0, |window, &byte| window << 8 | u128::from(byte))
+        let Some(words) = wide_words(bytes) else {
+            return bytes.iter().rev().fold(0, |window, &byte| window << 8 | u128::from(byte));
+        };
+        // The hasher's own way with long strings is made for far longer ones than labels are.
+        let mut hasher = self.hasher.build_hasher();
+        words.for_each(|word| hasher.write_u128(word));
+        u128::from(hasher.finish()) | (bytes.len() as u128) << 64
     }
 
     /// The string's number, or else the free slot where it belongs.
@@ -101,9 +110,12 @@ impl Interner {
         }
     }
 
+    /// For a long string of the same length.
     #[inline(never)]
     fn is_at(&self, id: usize, text: &str, span: Span) -> bool {
-        self.at(id) == &text[span.range()]
+        let own = &self.text.as_bytes()[self.ends[id] - span.len()..][..span.len()];
+        let both = wide_words(own).zip(wide_words(&text.as_bytes()[span.range()]));
+        both.is_some_and(|(own, other)| own.zip(other).fold(0, |unlike, (a, b)| unlike | (a ^ b)) == 0)
     }
 
     #[inline(always)]
@@ -140,6 +152,14 @@ impl Interner {
     }
 }
 
+/// Words that cover a long string, of which the last may overlap the one before.
+#[inline(always)]
+fn wide_words(bytes: &[u8]) -> Option<impl Iterator<Item = u128>> {
+    let last = bytes.len().checked_sub(16)?;
+    let word = move |start: usize| bytes[start..].first_chunk().map_or(0, |&word| u128::from_le_bytes(word));
+    Some((0..bytes.len().div_ceil(16)).map(move |index| word(last.min(16 * index))))
+}
+
 /// How often each string came.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Tally {
@@ -163,34 +183,46 @@ impl Tally {
     #[inline(always)]
     pub fn add(&mut self, text: &str, span: Span, count: u64) -> usize {
         let id = self.strings.intern(text, span);
+        self.count(id, count);
+        id
+    }
+
+    #[inline(always)]
+    fn count(&mut self, id: usize, count: u64) {
         match self.counts.get_mut(id) {
             Some(total) => *total += count,
             None => self.counts.push(count),
         }
-        id
     }
 
+    /// Counts each string, and gives their numbers.
     #[inline(never)]
-    pub fn add_all(&mut self, text: &str, spans: &[Span]) {
-        let mut ids = [0; 256];
-        for spans in spans.chunks(ids.len()) {
-            // Counting comes after, so that no lookup waits for the store before it.
-            for (id, &span) in ids.iter_mut().zip(spans) {
-                *id = self.strings.intern(text, span);
-            }
-            self.counts.resize(self.strings.ends.len(), 0);
-            for &id in &ids[..spans.len()] {
-                self.counts[id] += 1;
-            }
+    pub fn add_all(&mut self, text: &str, spans: &[Span]) -> Vec<usize> {
+        // Counting comes after, so that no lookup waits for the store before it.
+        let mut ids = vec![0; spans.len()];
+        for (id, &span) in ids.iter_mut().zip(spans) {
+            *id = self.strings.intern(text, span);
         }
+        self.counts.resize(self.strings.ends.len(), 0);
+        ids.iter().for_each(|&id| self.counts[id] += 1);
+        ids
     }
 
     pub fn merge(&mut self, other: &Self) {
-        let mut start = 0;
-        for (&end, &count) in other.strings.ends.iter().zip(&other.counts) {
-            self.add(&other.strings.text, Span::new(start..end), count);
-            start = end;
+        for ((span, &key), &count) in other.spans().zip(&other.strings.keys).zip(&other.counts) {
+            let id = self.strings.intern_as(key, &other.strings.text, span);
+            self.count(id, count);
         }
+    }
+
+    fn spans(&self) -> impl Iterator<Item = Span> {
+        let mut start = 0;
+        self.strings.ends.iter().map(move |&end| Span::new(std::mem::replace(&mut start, end)..end))
+    }
+
+    /// The strings, in order of appearance.
+    pub fn to_array(&self) -> pourback_core::Result<NDArray> {
+        NDArray::from_spans(SharedText::new(self.strings.text.clone())?, self.spans().collect())
     }
 
     /// Each string and its count, in order of appearance.

@@ -157,6 +157,9 @@ impl Census {
         if self.na.is_empty() && is_plainly_other(cell.as_bytes()) {
             return Class::Other;
         }
+        if self.na.is_empty() && self.numbers.add_if_digits(cell, count) {
+            return Class::Number;
+        }
         let word = cell.trim();
         if self.na.contains(word) {
             self.missing += count;
@@ -305,6 +308,29 @@ fn is_plainly_other(cell: &[u8]) -> bool {
     match cell[digits..] {
         // `inf`, `null` and month names start with two letters, unlike `N14228`.
         [first, b'0'..=b'9', ..] if digits == 0 => first.is_ascii_alphabetic(),
+        [a, b, c, ..] if digits == 0 && [a, b, c].iter().all(u8::is_ascii_alphabetic) => !matches!(
+            &[a, b, c].map(|letter| letter.to_ascii_lowercase()),
+            b"inf"
+                | b"nan"
+                | b"nat"
+                | b"nul"
+                | b"jan"
+                | b"feb"
+                | b"mar"
+                | b"apr"
+                | b"may"
+                | b"jun"
+                | b"jul"
+                | b"aug"
+                | b"sep"
+                | b"oct"
+                | b"nov"
+                | b"dec"
+        ),
+        // JSON, and the first bytes of the characters among which there is no space, sign or currency that is read.
+        [b'{' | b'[' | 0xc3..=0xe0 | 0xe4.., ..] => true,
+        // A time of day.
+        [b':', ..] => true,
         [first, ..] if digits == 0 => {
             first.is_ascii_alphabetic() && !b"adfijmnos".contains(&first.to_ascii_lowercase())
         }

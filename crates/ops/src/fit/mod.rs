@@ -50,6 +50,6 @@ pub use counts::Counts;
 pub use measure::Measure;
 pub(crate) use moments::Moments;
 pub use options::{Options, Purpose, Scale};
-pub use parsed::{Parsed, Reading};
+pub use parsed::{Keyed, Parsed, Reading};
 pub(crate) use scaling::Scaling;
 pub use survey::Survey;

@@ -62,6 +62,23 @@ pub struct Parsed {
     pub kept: Kept,
     /// The type of what was read: strings, or that of [typed](Self::typed) values.
     pub dtype: DType,
+    /// The same text once more, if it has been counted. Each distinct cell then goes through a graph only once.
+    pub keyed: Option<Keyed>,
+}
+
+/// A vector of strings, as its distinct ones and the place of each row among those.
+#[derive(Debug, Clone)]
+#[allow(missing_docs, reason = "the names say it all")]
+pub struct Keyed {
+    pub distinct: NDArray,
+    pub keys: NDArray,
+}
+
+impl Keyed {
+    /// From an array with a row for each distinct string, one with a row for each key.
+    pub(super) fn spread(&self, rows: &NDArray) -> Result<NDArray> {
+        Ok(rows.take(&self.keys, Some(0))?)
+    }
 }
 
 impl Parsed {
@@ -77,7 +94,19 @@ impl Parsed {
 
     /// Cells as they are.
     pub fn text(cells: NDArray) -> Self {
-        Self { reading: Reading::Text, outputs: vec![cells], kept: Vec::new(), dtype: DType::Str }
+        Self {
+            reading: Reading::Text,
+            outputs: vec![cells],
+            kept: Vec::new(),
+            dtype: DType::Str,
+            keyed: None,
+        }
+    }
+
+    /// The cells that keys stand for.
+    pub fn of_keyed(keyed: Keyed) -> Result<Self> {
+        let text = Self::text(keyed.spread(&keyed.distinct)?);
+        Ok(Self { keyed: Some(keyed), ..text })
     }
 
     /// The cells, exactly. Typed values are written in their shortest form.

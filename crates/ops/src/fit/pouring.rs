@@ -10,7 +10,7 @@ use pourback_core::{DType, NDArray, Order, simd};
 
 use super::counts::saturated;
 use super::typed::{has_infinity, whole_floats, with_nans};
-use super::{Column, Counts, Form, Kind, Parsed, Reading};
+use super::{Column, Counts, Form, Keyed, Kind, Parsed, Reading};
 use crate::spelling::MissingWords;
 use crate::tanks::Precision;
 use crate::{AnyTank, Ends, Error, Graph, Holding, Kept, Poured, Result, Tank, Value, corrections};
@@ -119,7 +119,11 @@ impl Column {
         let (is_carried, outputs) =
             (self.form() == Form::Carried, || Vec::from_iter(block.outputs.iter().map(Value::from)));
         let way = match (block.dtype, block.reading) {
-            (DType::Str, Reading::Text) => return self.graph.pour(outputs()),
+            (DType::Str, Reading::Text) => {
+                let keyed = block.keyed.as_ref().filter(|_| !is_carried);
+                let poured = keyed.map(|keyed| self.pour_distinct(keyed)).transpose()?.flatten();
+                return poured.map_or_else(|| self.graph.pour(outputs()), Ok);
+            }
             _ if is_carried => Way::Stored,
             (DType::Str, _) => return self.graph.pour_after_first(outputs(), block.kept.clone()),
             _ => self.way_in(block),
@@ -137,6 +141,18 @@ impl Column {
         Ok(poured)
     }
 
+    /// What all the rows would give, unless that has a residual for single rows.
+    fn pour_distinct(&self, keyed: &Keyed) -> Result<Option<Poured>> {
+        let mut poured = self.graph.pour(&keyed.distinct)?;
+        if !self.graph.serves_any_rows(&poured.residual) {
+            return Ok(None);
+        }
+        for tap in poured.taps.values_mut() {
+            *tap = keyed.spread(tap.array()?)?.into();
+        }
+        Ok(Some(poured))
+    }
+
     /// The block that was poured from values of `dtype`.
     pub fn pump(&self, taps: Vec<Value>, residual: &[Kept], dtype: DType) -> Result<Parsed> {
         let funnels = |graph: &Graph, residual| {
@@ -146,7 +162,7 @@ impl Column {
             return Ok(Parsed::text(funnels(&self.graph, residual)?.pop().ok_or(Error::NotGiven)?));
         };
         let outputs = if way == Way::Stored { rest.concat() } else { funnels(self.graph_of(way)?, &rest)? };
-        Ok(Parsed { reading, outputs, kept, dtype })
+        Ok(Parsed { reading, outputs, kept, dtype, keyed: None })
     }
 
     fn bundle(&self, residual: &[Kept], dtype: DType) -> Result<Option<Bundle>> {

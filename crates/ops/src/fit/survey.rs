@@ -132,9 +132,10 @@ impl Survey {
         let (strings, mut census, gathers) = (cells.strings()?, Census::new(na), depth != Depth::Census);
         let (outputs, kept, gathered) = match reading {
             Reading::Text => {
-                let texts = gathers
-                    .then(|| Gathered::Texts(Texts::survey(&strings, depth == Depth::Full, &mut census)));
-                (vec![cells.clone()], Vec::new(), texts)
+                let surveyed = gathers.then(|| Texts::survey(&strings, depth == Depth::Full, &mut census));
+                let (texts, keyed) = surveyed.transpose()?.unzip();
+                let parsed = Parsed { keyed: keyed.flatten(), ..Parsed::text(cells.clone()) };
+                return Ok((parsed, Self { census, gathered: texts.map_or_default(Gathered::Texts) }));
             }
             Reading::Number(mark) => {
                 let column = NumberColumn::read(&strings, mark, na);
@@ -157,7 +158,7 @@ impl Survey {
             }
         };
         Ok((
-            Parsed { reading, outputs, kept, dtype: DType::Str },
+            Parsed { reading, outputs, kept, dtype: DType::Str, keyed: None },
             Self { census, gathered: gathered.unwrap_or_default() },
         ))
     }

@@ -1,16 +1,18 @@
 //! What is gathered from a column that is read as it stands, and whether that makes it a category.
 
-use pourback_core::Strings;
+use pourback_core::{NDArray, Strings, simd};
 use serde::{Deserialize, Serialize};
 
 use super::census::Census;
 use super::sketch::Sketch;
-use super::{Kind, Options, Purpose};
+use super::{Keyed, Kind, Options, Purpose};
+use crate::Result;
 use crate::interner::Tally;
 use crate::spelling::words;
 
 /// The first cells of a block, or more of a very long one, show whether counting the rest is likely to be of use.
 const PROBE: usize = 256;
+const DOCUMENT_BYTES: usize = 256;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(super) struct Texts {
@@ -30,11 +32,18 @@ pub(super) enum Distinct {
 }
 
 impl Texts {
-    pub fn survey(cells: &Strings<'_>, always_count: bool, census: &mut Census) -> Self {
+    /// If it counts the cells, it also gives the place of each among the distinct ones.
+    pub fn survey(
+        cells: &Strings<'_>,
+        always_count: bool,
+        census: &mut Census,
+    ) -> Result<(Self, Option<Keyed>)> {
         let (probe, rest) = cells.spans().split_at(PROBE.max(cells.len() / 32).min(cells.len()));
         let mut tally = Tally::default();
-        tally.add_all(cells.text(), probe);
-        if !always_count && !rest.is_empty() && 2 * tally.len() > probe.len() {
+        let mut keys = tally.add_all(cells.text(), probe);
+        // A block of documents has too few rows to tell by, and counting them would hold them all.
+        let are_documents = || cells.byte_len() > DOCUMENT_BYTES * cells.len();
+        if !always_count && 2 * tally.len() > probe.len() && (!rest.is_empty() || are_documents()) {
             let values = tally.iter().filter(|(cell, _)| !words::is_missing(cell));
             let (count, spaces) =
                 (values.clone().map(|(_, count)| count).sum(), count_spaces(values.clone()));
@@ -44,14 +53,16 @@ impl Texts {
                 let sketch = Sketch::of(cells.iter());
                 let (count, spaces) = (cells.len() as u64, count_spaces(cells.iter().map(|cell| (cell, 1))));
                 let empty = cells.iter().filter(|cell| words::is_missing(cell)).count() as u64;
-                if carried_kind(sketch.estimate(), count - empty, spaces).is_some() {
+                if carried_kind(sketch.estimate(), count - empty, spaces).is_some() || are_documents() {
                     cells.iter().for_each(|cell| _ = census.add(cell, 1));
-                    return Self { distinct: Distinct::Estimated(sketch), spaces };
+                    return Ok((Self { distinct: Distinct::Estimated(sketch), spaces }, None));
                 }
             }
         }
-        tally.add_all(cells.text(), rest);
-        Self::of_tally(tally, census)
+        keys.append(&mut tally.add_all(cells.text(), rest));
+        let keys = NDArray::from_vec(simd::map(&keys, |key| key as i64));
+        let keyed = Keyed { distinct: tally.to_array()?, keys };
+        Ok((Self::of_tally(tally, census), Some(keyed)))
     }
 
     pub fn of_tally(tally: Tally, census: &mut Census) -> Self {

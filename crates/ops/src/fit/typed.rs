@@ -66,7 +66,7 @@ impl Parsed {
                 None => (Reading::Text, vec![written(values, |row| nulls.is_some_and(|nulls| nulls[row]))?]),
             },
         };
-        Ok(Self { reading, outputs, kept: Vec::new(), dtype })
+        Ok(Self { reading, outputs, kept: Vec::new(), dtype, keyed: None })
     }
 
     /// What was read, exactly: the cells, or the typed values.

@@ -206,6 +206,10 @@ impl Ends {
         self.graph.open_ends(self.side).map(|(name, _)| name).zip(&self.open)
     }
 
+    pub(crate) fn values_mut(&mut self) -> &mut [Value] {
+        &mut self.open
+    }
+
     fn place(&self, key: &Key) -> Result<Place> {
         let wiring = &self.graph.0.wiring;
         let (ends, place) = (wiring.ends(self.side), wiring.find(self.side, key)?);

@@ -9,6 +9,7 @@ mod plugs;
 mod random_graphs;
 mod residuals;
 mod saving;
+mod shortcuts;
 mod tanks;
 mod text_tanks;
 mod text_transforms;

@@ -5,7 +5,7 @@ use std::path::Path;
 use pourback_core::{Backend, DType, pipeline};
 use pourback_io::container::{self, Frame};
 use pourback_io::pack::{Effort, Packer, Unpacker};
-use pourback_ops::fit::{Parsed, Reading};
+use pourback_ops::fit::{Keyed, Parsed, Reading};
 
 use super::source::Rest;
 use crate::error::At;
@@ -26,6 +26,10 @@ impl BlockPacker {
         [column as u64 + 1, parsed.reading.code(), dtype as u64]
             .into_iter()
             .for_each(|number| self.0.number(number));
+        self.0.number(parsed.keyed.is_some().into());
+        if let Some(Keyed { distinct, keys }) = parsed.keyed.clone() {
+            return Ok(self.0.list(&[distinct, keys])?);
+        }
         self.0.list(&parsed.outputs)?;
         Ok(self.0.list(&parsed.kept)?)
     }
@@ -54,7 +58,13 @@ pub(super) fn unpack(packed: &[u8], visit: &mut dyn FnMut(usize, Parsed) -> Resu
     while let Some(column) = from.number()?.checked_sub(1) {
         let known = Reading::from_code(from.number()?).zip(DType::ALL.get(from.number()? as usize).copied());
         let (reading, dtype) = known.ok_or_else(|| damaged("a column has no reading"))?;
-        visit(column as usize, Parsed { reading, dtype, outputs: from.list()?, kept: from.list()? })?;
+        let parsed = if from.number()? == 0 {
+            Parsed { reading, dtype, outputs: from.list()?, kept: from.list()?, keyed: None }
+        } else {
+            let [distinct, keys] = from.list()?.try_into().map_err(|_| damaged("a column has no keys"))?;
+            Parsed::of_keyed(Keyed { distinct, keys })?
+        };
+        visit(column as usize, parsed)?;
     }
     Ok(Rest {
         checksum: from.number()?,
