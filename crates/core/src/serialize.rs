@@ -93,7 +93,10 @@ fn from_items(dtype: DType, items: &[Item<'_>]) -> Option<NDArray> {
         (&Item::Unsigned(value), true) => float(value as f64),
         (&Item::Float(value), true) => float(value),
         (Item::Text(text), true) => match text.strip_prefix("0x") {
-            Some(bits) => u64::from_str_radix(bits, 16).ok().map(u64::cast_signed),
+            Some(bits) => {
+                let fits = |bits: &u64| bits.bit_width() as usize <= 8 * dtype.width();
+                u64::from_str_radix(bits, 16).ok().filter(fits).map(u64::cast_signed)
+            }
             None => float(text.parse().ok().filter(|value: &f64| !value.is_finite())?),
         },
         _ => None,

@@ -94,6 +94,9 @@ impl State {
     }
 
     pub fn rename(&mut self, node: usize, name: String) -> Result<()> {
+        if self.node_names.contains(&name) && self.wiring.nodes[node].name != name {
+            return Err(Error::DuplicateName(name));
+        }
         let old = std::mem::replace(&mut self.wiring.nodes[node].name, name.clone());
         self.node_names.remove(&old);
         if let Some((stem, _)) = old.rsplit_once('_') {
@@ -110,7 +113,8 @@ impl State {
                 self.wiring.funnels[funnel].name = [&name, slot].concat();
             }
         }
-        if self.node_names.insert(name.clone()) { Ok(()) } else { Err(Error::DuplicateName(name)) }
+        self.node_names.insert(name);
+        Ok(())
     }
 
     /// Adds a node for whatever `inputs` stand for. Its `name` must have its prefix already.

@@ -93,6 +93,8 @@ impl Tank for CloneMany {
     }
 
     fn infer(&self, inputs: &[&Type]) -> Result<Vec<Type>> {
+        let arrays = inputs[0].leaves("").len().saturating_mul(self.num);
+        ensure(arrays <= crate::MAX_PORTS, "the copies have at most 100,000 arrays in all")?;
         Ok(vec![inputs[0].clone(); self.num])
     }
 

@@ -76,9 +76,11 @@ impl Transform for Fourier {
             let ([times, amplitudes], window) = Self::parts(self.clock, self.end, batch)?;
             ensure(self.frequencies <= 1_000_000, "there are at most a million frequencies")?;
             amplitudes.ty()?.require("amps", "numbers", DType::is_number)?;
-            Ok([array(self.clock.numbers(times) / window)?, array(amplitudes.cast(DType::F64))?])
+            let (times, amplitudes) =
+                (array(self.clock.numbers(times) / window)?, array(amplitudes.cast(DType::F64))?);
+            Error::check_count("amplitudes", times.len(), amplitudes.len())?;
+            Ok([times, amplitudes])
         })?;
-        Error::check_count("amplitudes", times.len(), amplitudes.len())?;
         let (times, amplitudes) = (times.values::<f64>()?, amplitudes.values::<f64>()?);
         let points: Vec<_> = times
             .iter()

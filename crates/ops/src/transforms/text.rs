@@ -22,9 +22,9 @@ impl Text {
         Self { intake: Intake::new(name), max_sent_len, words, form: WordForm::default() }
     }
 
-    /// The same with each token in this form, both in the fit and in a pour.
+    /// The same with each token in this form, both in the fit and in a pour. It forgets any fit.
     pub fn normalised(self, form: WordForm) -> Self {
-        Self { form, ..self }
+        Self { form, ..Self::new(&self.intake.name, self.max_sent_len, self.words.unfitted()) }
     }
 }
 
@@ -79,9 +79,10 @@ impl MultilingualText {
         Self { intake: Intake::new(name), max_sent_len, languages, words, form: WordForm::default() }
     }
 
-    /// The same with each token of every language in this form.
+    /// The same with each token of every language in this form. It forgets any fit.
     pub fn normalised(self, form: WordForm) -> Self {
-        Self { form, ..self }
+        let languages = self.languages.into_iter().zip(self.words.into_iter().map(Words::unfitted));
+        Self { form, ..Self::new(&self.intake.name, self.max_sent_len, languages) }
     }
 }
 

@@ -54,6 +54,13 @@ impl Words {
         Self::of(Vocabulary::Given(index_to_word))
     }
 
+    pub(super) fn unfitted(mut self) -> Self {
+        if let Vocabulary::Learned { counts, .. } = &mut self.vocabulary {
+            *counts = Tally::default();
+        }
+        self
+    }
+
     /// `[UNK]` and then the commonest words by code point, at most `max_vocab_size` in all.
     ///
     /// Of words that are as common, the first by code point wins. Tokens that a pour would cut off count too.
