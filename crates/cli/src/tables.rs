@@ -44,7 +44,8 @@ pub fn fit(
     let scratch = beside
         .filter(|folder| !output.is_standard() && !folder.starts_with("/dev"))
         .unwrap_or_else(std::env::temp_dir);
-    let summary = output.write(&inputs, |out| {
+    let read = Vec::from_iter(inputs.iter().cloned().chain(tokenizer.tokenizer));
+    let summary = output.write(&read, |out| {
         let (fit, summary) = with_bar(quiet, |progress| {
             Fit::learn(&inputs, &PourOptions { progress, ..options }, &scratch, backend)
         })?;
@@ -88,8 +89,10 @@ pub fn decode(args: Decode, quiet: bool, backend: &dyn Backend) -> Result<()> {
         let table = PouredTable::open(&path)?;
         inputs.extend(table.files());
         let rows = rows_of(Some(&rows), table.rows())?;
+        // A link may lead to the same file as --marks.
+        let spared = Vec::from_iter(inputs.iter().chain(&marks).cloned());
         let records = |marks: Option<&mut (dyn Write + Send)>| {
-            output.write(&inputs, |out| table.decode(&options, rows, Destination::Bytes(out), marks, backend))
+            output.write(&spared, |out| table.decode(&options, rows, Destination::Bytes(out), marks, backend))
         };
         match marks {
             Some(path) => Output { path, force: output.force }.write(&inputs, |marks| records(Some(marks))),

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::io::{Read, Write};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
 use pourback_core::{Backend, try_map};
@@ -127,7 +127,7 @@ impl Member {
 }
 
 pub(crate) struct ArchiveWriter<'a> {
-    zip: ZipWriter<&'a mut dyn Sink>,
+    zip: ZipWriter<FailingOnce<'a>>,
     options: SimpleFileOptions,
 }
 
@@ -137,21 +137,60 @@ impl<'a> ArchiveWriter<'a> {
         // A fixed time, so that the same arrays give the same bytes.
         let options =
             SimpleFileOptions::default().compression_method(method).last_modified_time(DateTime::DEFAULT);
-        Self { zip: ZipWriter::new(sink), options }
+        Self { zip: ZipWriter::new(FailingOnce { sink: Some(sink), position: 0 }), options }
     }
 
     /// Starts a member of about `len` bytes.
     pub fn member(&mut self, name: &str, len: u64) -> Result<&mut (dyn Write + Send)> {
         let options = self.options.large_file(len > u64::from(u32::MAX / 2));
-        self.zip.start_file(escape(name), options).map_err(std::io::Error::from)?;
+        self.zip.start_file(escape(name), options).map_err(io::Error::from)?;
         Ok(&mut self.zip)
     }
 
     pub fn finish(mut self, metadata: &BTreeMap<String, String>) -> Result<()> {
         if !metadata.is_empty() {
-            self.zip.set_comment(serde_json::json!(metadata).to_string()).map_err(std::io::Error::from)?;
+            self.zip.set_comment(serde_json::json!(metadata).to_string()).map_err(io::Error::from)?;
         }
-        Ok(self.zip.finish().map(drop).map_err(std::io::Error::from)?)
+        let finished = self.zip.finish().map_err(io::Error::from)?;
+        Ok(finished.sink.map(drop).ok_or(io::Error::other("an earlier write failed"))?)
+    }
+}
+
+/// After an error it takes anything and keeps nothing. A zip that is dropped writes its end, and would print a failure to do so.
+struct FailingOnce<'a> {
+    sink: Option<&'a mut dyn Sink>,
+    position: u64,
+}
+
+impl FailingOnce<'_> {
+    fn attempt<T>(
+        &mut self,
+        otherwise: T,
+        step: impl FnOnce(&mut dyn Sink) -> io::Result<T>,
+    ) -> io::Result<T> {
+        let Some(sink) = self.sink.take() else { return Ok(otherwise) };
+        step(sink).inspect(|_| self.sink = Some(sink))
+    }
+}
+
+impl Write for FailingOnce<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        // `write_all` never gives `Interrupted`, after which the caller would go on with nothing kept.
+        self.attempt((), |sink| sink.write_all(bytes))?;
+        self.position += bytes.len() as u64;
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.attempt((), |sink| sink.flush())
+    }
+}
+
+impl Seek for FailingOnce<'_> {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        let supposed = if let SeekFrom::Start(position) = to { position } else { self.position };
+        self.position = self.attempt(supposed, |sink| sink.seek(to))?;
+        Ok(self.position)
     }
 }
 

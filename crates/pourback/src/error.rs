@@ -118,7 +118,7 @@ pub enum ErrorKind {
     #[error("it holds {found}, where {expected} was expected")]
     WrongTensor { expected: String, found: String },
     #[error(
-        "it was changed or damaged in rows {first} to {last}. Pump needs the tensors as they were poured; to write out changed ones, use `pourback decode`"
+        "it was changed or damaged in rows {first} to {last}, or residual.bin is that of another folder. Pump needs the tensors as they were poured; to write out changed ones, use `pourback decode`"
     )]
     ChangedRows { first: u64, last: u64 },
     #[error(

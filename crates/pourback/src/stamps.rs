@@ -27,5 +27,5 @@ impl<'a> Stamps<'a> {
 }
 
 fn stamp(path: &Path) -> Option<Stamp> {
-    path.metadata().ok().filter(|about| about.is_file()).map(|about| (about.len(), about.modified().ok()))
+    path.metadata().ok().filter(std::fs::Metadata::is_file).map(|about| (about.len(), about.modified().ok()))
 }

@@ -34,7 +34,7 @@ impl Format for Watched<'_> {
     }
 
     fn write_adapted(&self, contents: &Adapted, sink: &mut dyn Sink, backend: &dyn Backend) -> Result<()> {
-        let mut sink = Reporting { sink, progress: self.progress, written: 0, has_stopped: false };
+        let mut sink = Reporting { sink, progress: self.progress, written: 0 };
         self.format.write_adapted(contents, &mut sink, backend)?;
         // A job that was told to stop must leave no file, even if all is written.
         Ok(sink.report()?)
@@ -45,7 +45,6 @@ struct Reporting<'a> {
     sink: &'a mut dyn Sink,
     progress: &'a Progress,
     written: u64,
-    has_stopped: bool,
 }
 
 impl Reporting<'_> {
@@ -57,10 +56,7 @@ impl Reporting<'_> {
 
 impl Write for Reporting<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        // It fails only once, since a zip that is dropped writes its end, and would print a failure to do so.
-        if !self.has_stopped {
-            self.report().inspect_err(|_| self.has_stopped = true)?;
-        }
+        self.report()?;
         let len = self.sink.write(&bytes[..bytes.len().min(STEP)])?;
         self.written += len as u64;
         Ok(len)
