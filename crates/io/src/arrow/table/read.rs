@@ -3,17 +3,51 @@ use std::io::{BufReader, Read, Seek};
 
 use arrow_array::{RecordBatch, RecordBatchReader};
 use arrow_ipc::reader::{FileReader, StreamReader};
-use arrow_schema::SchemaRef;
+use arrow_schema::{DataType, FieldRef, SchemaRef};
 use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions};
+use parquet::basic::Type;
+use parquet::file::metadata::{ColumnChunkMetaData, ParquetMetaData};
 
 use super::{Batch, Schema, Table, ahead, arrow, block_rows};
-use crate::Result;
+use crate::{Error, Result};
 
 pub(super) type Batches = Box<dyn Iterator<Item = Result<RecordBatch>> + Send>;
 
 /// The batches of one of Arrow's readers, with its faults and panics as errors.
 pub(super) fn guarded_batches(mut reader: impl RecordBatchReader + Send + 'static) -> Batches {
     Box::new(std::iter::from_fn(move || arrow(|| Ok(reader.next().transpose()?)).transpose()))
+}
+
+/// How many rows have a few megabytes of strings, in the row group where those are longest.
+///
+/// A document in each row, or a long value that a dictionary holds only once, would otherwise make a block of gigabytes.
+fn rows_of_strings(metadata: &ParquetMetaData) -> usize {
+    const BLOCK_BYTES: f64 = (4 << 20) as f64;
+    let bytes = |chunk: &ColumnChunkMetaData| match chunk.column_type() {
+        Type::BYTE_ARRAY => {
+            chunk.unencoded_byte_array_data_bytes().unwrap_or(chunk.uncompressed_size()) as f64
+        }
+        _ => 0.0,
+    };
+    let groups = metadata.row_groups().iter().filter(|group| group.num_rows() > 0);
+    let per_row =
+        groups.map(|group| group.columns().iter().map(bytes).sum::<f64>() / group.num_rows() as f64);
+    (BLOCK_BYTES / per_row.fold(1.0, f64::max)).ceil() as usize
+}
+
+/// Schemas are stored as Arrow's own, and its reader takes no deeper ones.
+const MOST_NESTING: usize = 60;
+
+fn nests_over(own: &DataType, levels: usize) -> bool {
+    let within = |field: &FieldRef| levels == 0 || nests_over(field.data_type(), levels - 1);
+    match own {
+        DataType::Struct(fields) => fields.iter().any(within),
+        DataType::List(item)
+        | DataType::LargeList(item)
+        | DataType::FixedSizeList(item, _)
+        | DataType::Map(item, _) => within(item),
+        _ => false,
+    }
 }
 
 /// Reads a Parquet file, or an Arrow file or stream. Where it cuts depends only on the file.
@@ -37,7 +71,8 @@ impl Reader {
             let metadata = arrow(|| Ok(ArrowReaderMetadata::load(&file, ArrowReaderOptions::new())?))?;
             let rows = u64::try_from(metadata.metadata().file_metadata().num_rows()).ok();
             let schema = metadata.schema().clone();
-            (schema.clone(), ahead::batches(file, &metadata, block_rows(&schema), threads)?, rows)
+            let batch_rows = block_rows(&schema).min(rows_of_strings(metadata.metadata()));
+            (schema, ahead::batches(file, &metadata, batch_rows, threads)?, rows)
         } else {
             let batches = arrow(|| {
                 Ok::<Box<dyn RecordBatchReader + Send>, _>(match &start {
@@ -47,6 +82,9 @@ impl Reader {
             })?;
             (batches.schema(), guarded_batches(batches), None)
         };
+        if let Some(field) = schema.fields.iter().find(|field| nests_over(field.data_type(), MOST_NESTING)) {
+            return Err(Error::Table(format!("column {:?} nests over {MOST_NESTING} deep", field.name())));
+        }
         Ok(Self { block_rows: block_rows(&schema), schema, batches, rest: None, rows })
     }
 
