@@ -50,10 +50,10 @@ pub fn residual(input: &[u8]) -> Outcome {
 
     let rows = if choice < 128 { Rows::All } else { Rows::Listed(vec![1, 0]) };
     let options = PumpOptions { rows, ..PumpOptions::default() };
-    if RunFolder::is_at(path) {
-        RunFolder::open(path)?.pump(pourback::ops::Registry::builtin(), &Serial)?;
-    } else if TextFolder::is_at(path) {
-        TextFolder::open(path)?.pump(&options, sink(), &Serial)?;
+    if let Some(run) = RunFolder::detect(path) {
+        run?.pump(pourback::ops::Registry::builtin(), &Serial)?;
+    } else if let Some(text) = TextFolder::detect(path) {
+        text?.pump(&options, sink(), &Serial)?;
     } else {
         let folder = Folder::open(path)?;
         folder.report();

@@ -51,11 +51,15 @@ pub fn file(family: &[&str], input: &[u8]) -> Outcome {
     let mut again = Cursor::new(Vec::new());
     let notes = format.write(contents, &mut again, &Serial)?;
     let (_, back) = read(format, again.get_ref()).unwrap();
-    // A format may sort its arrays.
-    assert!(
-        !notes.is_empty() || arrays.iter().all(|array| back.contains(array)),
-        "{arrays:?} became {back:?}"
-    );
+    // A format may sort its arrays. TFRecord cannot tell a ragged array whose rows are all as long from a matrix.
+    let is_same = |own: &AnyArray, other: &AnyArray| match (own, other) {
+        (AnyArray::Ragged(own), AnyArray::Dense(other)) if family == TFRECORD => {
+            *own.values() == other.clone().flatten().unwrap()
+        }
+        _ => own == other,
+    };
+    let is_back = |own| back.iter().any(|other| is_same(own, other));
+    assert!(!notes.is_empty() || arrays.iter().all(is_back), "{arrays:?} became {back:?}");
     Ok(())
 }
 

@@ -5,10 +5,13 @@ use anyhow::Result;
 use crate::python::{self, python};
 use crate::{cargo, in_root, root, target_dir};
 
-const LIBRARIES: [&str; 5] = ["pourback-core", "pourback-text", "pourback-io", "pourback-ops", "pourback"];
+pub const LIBRARIES: [&str; 5] =
+    ["pourback-core", "pourback-text", "pourback-io", "pourback-ops", "pourback"];
 
 pub fn run() -> Result<()> {
     crate::run(&mut cargo("fmt --all --check"))?;
+    crate::licences::check()?;
+    // Cargo itself then refuses unused dependencies.
     crate::run(&mut cargo("clippy --locked --workspace --all-targets --all-features -- --deny warnings"))?;
     crate::run(
         cargo("doc --locked --workspace --no-deps --all-features").env("RUSTDOCFLAGS", "--deny warnings"),

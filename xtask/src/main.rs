@@ -3,6 +3,8 @@
 mod bench;
 mod ci;
 mod fuzz;
+mod install;
+mod licences;
 mod python;
 mod reference;
 mod vectors;
@@ -16,12 +18,14 @@ use clap::Parser;
 
 #[derive(Debug, Parser)]
 enum Task {
-    /// Formatting, lints, documentation, each library on its own, the tests, the wheel, and the checks against other projects
+    /// Formatting, licences, lints, documentation, each library on its own, the tests, the wheel, and the checks against other projects
     Ci,
     /// Time tables beside Polars, arrays and tanks beside NumPy, formats beside a plain copy, and the Python package
     Bench(bench::Bench),
     /// Run each parser under libFuzzer
     Fuzz(fuzz::Fuzz),
+    /// Install the command from git and from the packaged crates, and use each library alone
+    Install,
     /// Run every file of test vectors in a folder, forward and back
     Vectors {
         /// The folder, such as xtask/vectors
@@ -36,6 +40,7 @@ fn main() -> Result<()> {
         Task::Ci => ci::run(),
         Task::Bench(bench) => bench.run(),
         Task::Fuzz(fuzz) => fuzz.run(),
+        Task::Install => install::check(),
         Task::Vectors { folder } => vectors::run(&folder),
         Task::Reference => reference::write(),
     }

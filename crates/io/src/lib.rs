@@ -15,7 +15,7 @@
 //! its name or by a path.
 //!
 //! ```
-//! use pourback_core::{Auto, NDArray, Ragged};
+//! use pourback_io::arrays::{Auto, NDArray, Ragged};
 //! use pourback_io::{Contents, Entry, Format, Source, npz::Npz};
 //!
 //! let tracks = Ragged::new(NDArray::from([0.5f32, 1.5, 2.5]), vec![0, 2, 3])?;
@@ -80,6 +80,8 @@ pub use contents::{Contents, Entry, Labels, MISSING_SUFFIX, ROW_SPLITS_SUFFIX};
 pub use error::{Error, Lacking, Result, first_names};
 pub use format::{Abilities, Format, Registry, Sink};
 pub use lazy::{ByteOrder, LazyArray};
+/// The crate `pourback-core`, whose types this one takes and gives.
+pub use pourback_core as arrays;
 pub use series::{Extras, Series};
 pub use source::{Source, SourceReader};
 

@@ -2,7 +2,7 @@
 //! graphs: [`transforms`] for arrays, and [`fit`] for the cells of a table.
 //!
 //! ```
-//! use pourback_core::{DType, NDArray};
+//! use pourback_ops::arrays::{DType, NDArray};
 //! use pourback_ops::{GraphBuilder, Type};
 //!
 //! let builder = GraphBuilder::default();
@@ -54,6 +54,8 @@ pub use element_wise::{ElementWise, Inverse};
 pub use error::{Error, Result};
 pub(crate) use graph::Holding;
 pub use graph::{Ends, Feed, Graph, GraphBuilder, Input, Key, Known, Plug, Poured, Tube};
+/// The crate `pourback-core`, whose types this one takes and gives.
+pub use pourback_core as arrays;
 pub use pourback_text as text;
 pub use registry::{Entry, Example, Registry};
 pub use tank::{AnyTank, Tank};

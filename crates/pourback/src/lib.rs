@@ -9,8 +9,9 @@
 //! ```
 //! use pourback::{Folder, PourOptions, Serial};
 //!
-//! let scratch = tempfile::tempdir()?;
-//! let (table, folder) = (scratch.path().join("towns.csv"), scratch.path().join("out"));
+//! let scratch = std::env::temp_dir().join(format!("towns-{}", std::process::id()));
+//! std::fs::create_dir(&scratch)?;
+//! let (table, folder) = (scratch.join("towns.csv"), scratch.join("out"));
 //! let text = "town,metres\r\nOslo,23.0\r\n\"Turin\",239.5\r\nOslo,NA";
 //! std::fs::write(&table, text)?;
 //!
@@ -20,6 +21,7 @@
 //! let mut back = Vec::new();
 //! Folder::open(&folder)?.pump(&mut back, &Serial)?;
 //! assert_eq!(back, text.as_bytes());
+//! # std::fs::remove_dir_all(scratch)?;
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
@@ -75,7 +77,7 @@ pub use pour::{
 };
 #[cfg(feature = "rayon")]
 pub use pourback_core::Threads;
-pub use pourback_core::{Backend, DType, Serial};
+pub use pourback_core::{Auto, Backend, DType, NDArray, Serial};
 pub use pourback_io::Registry;
 #[cfg(feature = "arrow")]
 pub use pourback_io::arrow::table::Table;

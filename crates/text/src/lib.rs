@@ -45,6 +45,8 @@ pub use encode::{Encoded, Encoder, Text, Want};
 pub use error::{Error, Result};
 pub use lines::{BLOCK_BYTES, LineBlock, LineReader, MAX_LINE_BYTES};
 pub use load::{LoadOptions, Source};
+/// The crate `pourback-core`, which has the backends.
+pub use pourback_core as arrays;
 pub use residual::{Residual, Restored};
 pub use sentences::sentences;
 pub use splitters::{Characters, Pattern, Separator, UnicodeWords, WhiteSpace};
