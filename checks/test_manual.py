@@ -6,24 +6,35 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import pytest
 from conftest import COMMAND, ROOT
 
 
-def follow(page):
+def follow(page, runs_python=True):
     """Gives the names that its Python defines."""
-    shutil.copytree(ROOT / "examples", ".", dirs_exist_ok=True)
+    shutil.copytree(ROOT / "examples", "." if page.startswith("docs") else "examples", dirs_exist_ok=True)
     environment = os.environ | {"PATH": f"{Path(COMMAND).parent}{os.pathsep}{os.environ['PATH']}"}
     names, printed = {}, ""
     for language, block in re.findall(r"```(\w+)\n(.*?)```", (ROOT / page).read_text(), re.DOTALL):
         if language == "sh":
-            done = subprocess.run(["sh", "-ec", block], env=environment, capture_output=True, text=True)
+            # The command is built already.
+            script = re.sub(r"(?m)^cargo .*", "", block.replace("cargo run --release --", "pourback"))
+            done = subprocess.run(["sh", "-ec", script], env=environment, capture_output=True, text=True)
             assert done.returncode == 0, done.stderr
             printed = done.stdout + done.stderr
-        elif language == "python":
+        elif language == "python" and runs_python:
             exec(block, names)
-        elif language == "text":
+        elif language == "text" and printed:
             assert all(line in printed for line in block.splitlines()), printed
     return names
+
+
+@pytest.mark.parametrize(
+    "page", ["README.md", *(f"docs/{name}.md" for name in ["tables", "modelling", "formats", "graphs"])]
+)
+def test_the_commands_of_a_page(page):
+    follow(page, runs_python=False)
+    assert Path("out/residual.bin").exists()
 
 
 def test_the_page_on_text():
