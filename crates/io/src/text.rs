@@ -30,7 +30,12 @@ impl Compression {
         let source = BufReader::with_capacity(BUFFER_BYTES, source);
         Ok(match self {
             Self::Gzip => Box::new(flate2::bufread::MultiGzDecoder::new(source)),
-            Self::Zstd => Box::new(zstd::Decoder::with_buffer(source)?),
+            Self::Zstd => {
+                let mut decoder = zstd::Decoder::with_buffer(source)?;
+                // That of `zstd --long=31`. A stream takes only the window that it asks for.
+                decoder.window_log_max(if usize::BITS < 64 { 30 } else { 31 })?;
+                Box::new(decoder)
+            }
         })
     }
 
@@ -42,7 +47,11 @@ impl Compression {
                 encoder.write_all(content)?;
                 encoder.finish()
             }
-            Self::Zstd => zstd::bulk::compress(content, zstd::DEFAULT_COMPRESSION_LEVEL),
+            Self::Zstd => {
+                let mut compressor = zstd::bulk::Compressor::new(zstd::DEFAULT_COMPRESSION_LEVEL)?;
+                compressor.include_checksum(true)?;
+                compressor.compress(content)
+            }
         }
     }
 }
@@ -61,8 +70,15 @@ impl Encoding {
     /// The encoding that has this label in the WHATWG's standard, or in Python.
     pub fn named(label: &str) -> Option<Self> {
         let label = label.to_ascii_lowercase().replace('_', "-");
-        let spellings =
-            [label.trim_end_matches("-sig").into(), label.replace('-', ""), label.replace("16-", "16")];
+        let standard = match &*label.replace('-', "") {
+            "macroman" => "macintosh",
+            "maccyrillic" => "x-mac-cyrillic",
+            "cp874" => "windows-874",
+            "latin9" => "iso-8859-15",
+            "latin10" => "iso-8859-16",
+            _ => label.trim_end_matches("-sig"),
+        };
+        let spellings = [standard.into(), label.replace('-', ""), label.replace("16-", "16")];
         let found = spellings.iter().find_map(|label| encoding_rs::Encoding::for_label(label.as_bytes()))?;
         (found.is_single_byte() || [UTF_8, UTF_16LE, UTF_16BE].contains(&found)).then_some(Self(found))
     }

@@ -81,6 +81,8 @@ pub enum ErrorKind {
         "it is a Parquet or Arrow table, and not lines of text. For its text columns, use `pourback pour --tokenizer`"
     )]
     NotLines,
+    #[error("it is {0}. Unpack it, or save it as CSV, Parquet or Arrow; gzip and zstd are read as they are")]
+    OtherFormat(&'static str),
     #[error("line {line}: {cause}")]
     BadSpan { line: u64, cause: String },
     #[error("row {0} has a token whose scores are all NaN")]

@@ -12,7 +12,7 @@ use pourback_io::text::Compression;
 
 use crate::error::At;
 use crate::stamps::Stamps;
-use crate::{Result, TableFormat};
+use crate::{ErrorKind, Result, TableFormat};
 
 /// The name of standard input.
 pub(crate) const STANDARD: &str = "-";
@@ -143,9 +143,9 @@ impl Input {
                 [b'P', b'A', b'R', b'1', ..0x20, ..] if !b"\t\r\n".contains(&start[4]) => {
                     TableFormat::Parquet
                 }
-                [b'A', b'R', b'R', b'O', b'W', b'1', 0, ..] | [0xff, 0xff, 0xff, 0xff, ..] => {
-                    TableFormat::Arrow
-                }
+                [b'A', b'R', b'R', b'O', b'W', b'1', 0, ..] => TableFormat::Arrow,
+                [0xff, 0xff, 0xff, 0xff, ..] => TableFormat::ArrowStream,
+                _ if let Some(name) = other_format(&start) => return Err(ErrorKind::OtherFormat(name).into()),
                 _ => {
                     let content = match Compression::of(&start) {
                         Some(compression) => compression.reader(source)?,
@@ -161,6 +161,19 @@ impl Input {
         };
         open().at(path)
     }
+}
+
+/// What a file is that would otherwise be blamed on its encoding.
+fn other_format(start: &[u8]) -> Option<&'static str> {
+    let known: [(&[u8], _); 6] = [
+        (b"PK\x03\x04", "a zip archive or an Excel workbook"),
+        (b"\xd0\xcf\x11\xe0", "an old Excel workbook"),
+        (b"\xfd7zXZ\0", "compressed with xz"),
+        (b"BZh91AY&", "compressed with bzip2"),
+        (b"FEA1\0", "a file of Feather's first version"),
+        (b"\x93NUMPY", "a NumPy array"),
+    ];
+    known.into_iter().find(|(magic, _)| start.starts_with(magic)).map(|(_, name)| name)
 }
 
 fn spool(mut stream: impl Read) -> io::Result<File> {

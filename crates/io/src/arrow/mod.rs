@@ -5,6 +5,7 @@
 
 mod from_columns;
 mod ipc;
+mod nesting;
 mod parquet;
 mod schema;
 pub mod table;

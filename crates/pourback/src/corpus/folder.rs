@@ -97,7 +97,7 @@ impl TextFolder {
         mut out: impl Write + Send,
         backend: &dyn Backend,
     ) -> Result<()> {
-        if let Some(TableFormat::Parquet | TableFormat::Arrow) = options.format {
+        if options.format.is_some_and(TableFormat::is_typed) {
             return Err(Error::usage("the folder holds lines of text, which make no Parquet or Arrow file"));
         }
         let encoding =

@@ -160,7 +160,7 @@ impl<'a> Encoder<'a> {
     }
 
     pub fn is_typed(&self) -> bool {
-        matches!(self.format, TableFormat::Parquet | TableFormat::Arrow)
+        self.format.is_typed()
     }
 
     /// All that comes before the first record of a CSV file.

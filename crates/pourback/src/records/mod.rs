@@ -39,6 +39,7 @@ pub enum TableFormat {
     CsvZstd,
     Parquet,
     Arrow,
+    ArrowStream,
 }
 
 impl TableFormat {
@@ -50,8 +51,14 @@ impl TableFormat {
             "zst" => Self::CsvZstd,
             "parquet" | "pq" => Self::Parquet,
             "arrow" | "feather" | "ipc" => Self::Arrow,
+            "arrows" => Self::ArrowStream,
             _ => return None,
         })
+    }
+
+    /// Whether its columns have types.
+    pub(crate) fn is_typed(self) -> bool {
+        matches!(self, Self::Parquet | Self::Arrow | Self::ArrowStream)
     }
 }
 

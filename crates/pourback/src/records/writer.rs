@@ -80,12 +80,14 @@ impl<'a> Writer<'a> {
         };
         #[cfg(feature = "arrow")]
         if let Some(plan) = &encoder.schema {
-            let start = if encoder.format == TableFormat::Parquet {
-                table::Writer::parquet
-            } else {
-                table::Writer::ipc
+            let is_from_parquet = encoder.typed.is_some_and(|typed| typed.format == TableFormat::Parquet);
+            let file = match encoder.format {
+                TableFormat::Parquet if is_from_parquet => table::Writer::parquet(out, &plan.schema),
+                TableFormat::Parquet => table::Writer::parquet(out, &plan.schema.in_units_of_parquet()),
+                TableFormat::ArrowStream => table::Writer::stream(out, &plan.schema),
+                _ => table::Writer::ipc(out, &plan.schema),
             };
-            return typed(TypedOut::File(start(out, &plan.schema).map_err(while_writing)?));
+            return typed(TypedOut::File(file.map_err(while_writing)?));
         }
         out.write_all(&encoder.bytes(encoder.head()?)?).map_err(ErrorKind::Write)?;
         Ok(Self::Text { encoder, out, spool: scattered.map(Spool::new) })

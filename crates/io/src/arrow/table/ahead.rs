@@ -2,11 +2,11 @@
 //!
 //! A page holds many blocks' worth of rows, so decoding comes in bursts. Done on demand, each would stall every worker.
 
-use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::sync::mpsc::{Receiver, sync_channel};
 
 use arrow_array::{RecordBatch, RecordBatchOptions};
+use arrow_schema::{DataType, Field};
 use parquet::arrow::ProjectionMask;
 use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ParquetRecordBatchReaderBuilder};
 use parquet::file::reader::{ChunkReader, Length};
@@ -18,9 +18,9 @@ use crate::{Result, Source};
 /// How many blocks may wait, decoded.
 const AHEAD: usize = 8;
 
-/// Clones of a [`File`] share their position, and so cannot serve several threads.
+/// Clones of a `File` share their position, and so cannot serve several threads.
 #[derive(Clone)]
-struct Chunks(Source);
+pub(super) struct Chunks(pub Source);
 
 impl Length for Chunks {
     fn len(&self) -> u64 {
@@ -44,24 +44,35 @@ impl ChunkReader for Chunks {
 
 /// The file's rows, so many at a time. With one thread, they are decoded on demand.
 pub(super) fn batches(
-    file: File,
+    chunks: &Chunks,
     metadata: &ArrowReaderMetadata,
     rows: usize,
     threads: usize,
 ) -> Result<Batches> {
-    let chunks = Chunks(Source::of_file(file)?);
     let (schema, width) = (metadata.schema().clone(), metadata.schema().fields.len());
     let shares = threads.min(width).max(1);
-    let decoder = |share: usize| {
+    // A batch that spans row groups has their dictionaries merged, which loses their order and may overflow the keys.
+    let all_groups = Vec::from_iter(0..metadata.metadata().num_row_groups());
+    let is_dictionary = |field: &&Field| matches!(field.data_type(), DataType::Dictionary(..));
+    let together = if schema.flattened_fields().iter().any(is_dictionary) { 1 } else { usize::MAX };
+    let runs = Vec::from_iter(all_groups.chunks(together).map(Vec::from));
+    let decoder = |share: usize| -> Batches {
+        let (chunks, metadata) = (chunks.clone(), metadata.clone());
         let columns = ProjectionMask::roots(metadata.parquet_schema(), (share..width).step_by(shares));
-        let builder = ParquetRecordBatchReaderBuilder::new_with_metadata(chunks.clone(), metadata.clone());
-        arrow(|| Ok(builder.with_projection(columns).with_batch_size(rows).build()?)).map(guarded_batches)
+        Box::new(runs.clone().into_iter().flat_map(move |groups| {
+            let builder =
+                ParquetRecordBatchReaderBuilder::new_with_metadata(chunks.clone(), metadata.clone());
+            let builder =
+                builder.with_projection(columns.clone()).with_row_groups(groups).with_batch_size(rows);
+            arrow(|| Ok(builder.build()?))
+                .map_or_else(|error| Box::new([Err(error)].into_iter()) as Batches, guarded_batches)
+        }))
     };
     if shares == 1 {
-        return decoder(0);
+        return Ok(decoder(0));
     }
     let spawn = |share| {
-        let (mut batches, (sender, receiver)) = (decoder(share)?, sync_channel(AHEAD));
+        let (mut batches, (sender, receiver)) = (decoder(share), sync_channel(AHEAD));
         std::thread::Builder::new().spawn(move || batches.try_for_each(|batch| sender.send(batch).ok()))?;
         Ok(receiver)
     };

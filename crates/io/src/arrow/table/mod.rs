@@ -3,10 +3,13 @@
 mod ahead;
 mod columns;
 mod decimals;
+mod dictionary_page;
 mod durations;
 mod memory;
 mod read;
+mod row_groups;
 mod strings;
+mod units;
 mod whole;
 mod write;
 

@@ -1,21 +1,45 @@
 use std::fs::File;
-use std::io::{BufReader, Read, Seek};
+use std::io::{BufRead, BufReader, Read, Seek};
 
+use arrow_array::cast::AsArray;
 use arrow_array::{RecordBatch, RecordBatchReader};
 use arrow_ipc::reader::{FileReader, StreamReader};
-use arrow_schema::{DataType, FieldRef, SchemaRef};
-use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions};
+use arrow_schema::SchemaRef;
 use parquet::basic::Type;
 use parquet::file::metadata::{ColumnChunkMetaData, ParquetMetaData};
 
-use super::{Batch, Schema, Table, ahead, arrow, block_rows};
-use crate::{Error, Result};
+use super::ahead::{self, Chunks};
+use super::{Batch, Schema, Table, arrow, block_rows, dictionary_page, whole};
+use crate::arrow::nesting::check_depth;
+use crate::arrow::parquet::footer;
+use crate::{Error, Result, Source};
 
 pub(super) type Batches = Box<dyn Iterator<Item = Result<RecordBatch>> + Send>;
 
 /// The batches of one of Arrow's readers, with its faults and panics as errors.
 pub(super) fn guarded_batches(mut reader: impl RecordBatchReader + Send + 'static) -> Batches {
     Box::new(std::iter::from_fn(move || arrow(|| Ok(reader.next().transpose()?)).transpose()))
+}
+
+/// What follows the end of a stream, such as another, would be lost.
+fn whole_stream(mut reader: StreamReader<BufReader<File>>) -> Batches {
+    let mut next = move || match reader.next().transpose()? {
+        None if !reader.get_mut().fill_buf()?.is_empty() => {
+            Err("there are bytes after the end of the stream".into())
+        }
+        batch => Ok(batch),
+    };
+    Box::new(std::iter::from_fn(move || arrow(&mut next).transpose()))
+}
+
+/// Whether each column of ordered categories has them in the same order.
+fn have_same_orders(ours: &RecordBatch, theirs: &RecordBatch) -> bool {
+    let columns = ours.schema_ref().fields.iter().zip(ours.columns().iter().zip(theirs.columns()));
+    let mut ordered =
+        columns.filter(|(field, _)| field.dict_is_ordered() == Some(true) && dictionary_page::takes(field));
+    ordered.all(|(_, (ours, theirs))| {
+        whole::are_same(ours.as_any_dictionary().values(), theirs.as_any_dictionary().values())
+    })
 }
 
 /// How many rows have a few megabytes of strings, in the row group where those are longest.
@@ -35,21 +59,6 @@ fn rows_of_strings(metadata: &ParquetMetaData) -> usize {
     (BLOCK_BYTES / per_row.fold(1.0, f64::max)).ceil() as usize
 }
 
-/// Schemas are stored as Arrow's own, and its reader takes no deeper ones.
-const MOST_NESTING: usize = 60;
-
-fn nests_over(own: &DataType, levels: usize) -> bool {
-    let within = |field: &FieldRef| levels == 0 || nests_over(field.data_type(), levels - 1);
-    match own {
-        DataType::Struct(fields) => fields.iter().any(within),
-        DataType::List(item)
-        | DataType::LargeList(item)
-        | DataType::FixedSizeList(item, _)
-        | DataType::Map(item, _) => within(item),
-        _ => false,
-    }
-}
-
 /// Reads a Parquet file, or an Arrow file or stream. Where it cuts depends only on the file.
 pub struct Reader {
     schema: SchemaRef,
@@ -67,24 +76,24 @@ impl Reader {
         file.rewind()?;
         file.read_exact(&mut start)?;
         file.rewind()?;
-        let (schema, batches, rows) = if &start == b"PAR1" {
-            let metadata = arrow(|| Ok(ArrowReaderMetadata::load(&file, ArrowReaderOptions::new())?))?;
-            let rows = u64::try_from(metadata.metadata().file_metadata().num_rows()).ok();
-            let schema = metadata.schema().clone();
-            let batch_rows = block_rows(&schema).min(rows_of_strings(metadata.metadata()));
-            (schema, ahead::batches(file, &metadata, batch_rows, threads)?, rows)
-        } else {
-            let batches = arrow(|| {
-                Ok::<Box<dyn RecordBatchReader + Send>, _>(match &start {
-                    b"ARRO" => Box::new(FileReader::try_new(BufReader::new(file), None)?),
-                    _ => Box::new(StreamReader::try_new(BufReader::new(file), None)?),
-                })
-            })?;
-            (batches.schema(), guarded_batches(batches), None)
+        let (schema, batches, rows) = match &start {
+            b"PAR1" => {
+                let chunks = Chunks(Source::of_file(file)?);
+                let footer = arrow(|| footer::read(&chunks))?;
+                let rows = u64::try_from(footer.metadata().file_metadata().num_rows()).ok();
+                let batch_rows = block_rows(footer.schema()).min(rows_of_strings(footer.metadata()));
+                (footer.schema().clone(), ahead::batches(&chunks, &footer, batch_rows, threads)?, rows)
+            }
+            b"ARRO" => {
+                let reader = arrow(|| Ok(FileReader::try_new(BufReader::new(file), None)?))?;
+                (reader.schema(), guarded_batches(reader), None)
+            }
+            _ => {
+                let reader = arrow(|| Ok(StreamReader::try_new(BufReader::new(file), None)?))?;
+                (reader.schema(), whole_stream(reader), None)
+            }
         };
-        if let Some(field) = schema.fields.iter().find(|field| nests_over(field.data_type(), MOST_NESTING)) {
-            return Err(Error::Table(format!("column {:?} nests over {MOST_NESTING} deep", field.name())));
-        }
+        check_depth(&schema).map_err(Error::Table)?;
         Ok(Self { block_rows: block_rows(&schema), schema, batches, rest: None, rows })
     }
 
@@ -139,7 +148,11 @@ impl Reader {
             let len = ours.min(theirs);
             match self.take(len).zip(other.take(len)) {
                 None => return Ok(ours == theirs),
-                Some((ours, theirs)) if ours.columns() != theirs.columns() => return Ok(false),
+                Some((ours, theirs))
+                    if ours.columns() != theirs.columns() || !have_same_orders(&ours, &theirs) =>
+                {
+                    return Ok(false);
+                }
                 Some(_) => {}
             }
         }

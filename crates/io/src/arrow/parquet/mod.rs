@@ -1,21 +1,19 @@
 //! Parquet files.
 
-use std::ops::Range;
+pub(super) mod footer;
 
 use arrow_array::{ArrayRef, RecordBatch};
-use arrow_schema::{DataType, FieldRef, Schema};
-use base64::prelude::{BASE64_STANDARD, Engine};
+use arrow_schema::{FieldRef, Schema};
 use bytes::Bytes;
-use parquet::arrow::arrow_reader::{
-    ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReaderBuilder,
-};
+use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ParquetRecordBatchReaderBuilder};
 use parquet::arrow::arrow_writer::{
     ArrowColumnChunk, ArrowColumnWriter, ArrowRowGroupWriterFactory, compute_leaves,
 };
-use parquet::arrow::{ARROW_SCHEMA_META_KEY, ArrowWriter, ProjectionMask};
+use parquet::arrow::{ArrowWriter, ProjectionMask};
 use parquet::basic::{Compression, Type};
 use parquet::errors::ParquetError;
-use parquet::file::properties::WriterProperties;
+use parquet::file::metadata::KeyValue;
+use parquet::file::properties::{WriterProperties, WriterPropertiesBuilder};
 use pourback_core::{Backend, DType, TimeUnit, try_map};
 
 use super::from_columns::Joiner;
@@ -59,41 +57,13 @@ impl Format for Parquet {
             return Err(source.error(tail, "no footer ends here: the file is cut short or damaged"));
         }
         let start = tail.saturating_sub(u32::from_le_bytes(source.array(tail, "the footer")?).into());
-        let footer = decode(source, start, "the footer", || {
-            ArrowReaderMetadata::load(&bytes, ArrowReaderOptions::new())
-        })?;
-        let mut columns = read_columns(source, &bytes, &footer, 0..footer.schema().fields.len(), backend)?;
-
-        // Spark's INT96 is read as nanoseconds, which wrap around outside the years 1677 to 2262.
-        let leaves = footer.parquet_schema();
-        let int96 =
-            (0..leaves.num_columns()).filter(|&leaf| leaves.column(leaf).physical_type() == Type::INT96);
-        for place in int96.map(|leaf| leaves.get_column_root_idx(leaf)) {
-            let Ok(nanos) = &mut columns[place] else { continue };
-            let coarser = decode(source, start, "the footer", || in_microseconds(&footer, place))?;
-            let micros = read_columns(source, &bytes, &coarser, place..place + 1, backend)?.remove(0)?;
-            if micros.entry.values.load(backend)?.cast(nanos.entry.values.dtype()).is_err() {
-                nanos.entry.values = micros.entry.values;
-            }
-        }
-        // Parquet has no seconds, and their zone is lost with them unless the writer's own schema is read.
-        for (column, field) in
-            columns.iter_mut().zip(&writers_schema(&footer).unwrap_or(Schema::empty()).fields)
-        {
-            if let (Ok(Column { entry, .. }), DataType::Timestamp(_, Some(zone))) =
-                (column, field.data_type())
-                && entry.name == *field.name()
-                && let Some(own) = &mut entry.labels.time_zone
-            {
-                *own = zone.to_string();
-            }
-        }
-        schema::contents(footer.schema(), columns)
+        let footer = decode(source, start, "the footer", || footer::read(&bytes))?;
+        schema::contents(footer.schema(), read_columns(source, &bytes, &footer, backend)?)
     }
 
     fn write_adapted(&self, contents: &Adapted, sink: &mut dyn Sink, backend: &dyn Backend) -> Result<()> {
         let batches = Batches::open(contents, self.name(), backend)?;
-        let mut properties = WriterProperties::builder().set_compression(Compression::SNAPPY);
+        let mut properties = properties(&batches.schema);
         // Floats seldom repeat enough to pay for a dictionary.
         let columns =
             parquet::arrow::ArrowSchemaConverter::new().convert(&batches.schema).map_err(parquet_error)?;
@@ -139,42 +109,22 @@ fn encode(
     columns.map(encode).collect()
 }
 
-/// The footer, with one column's timestamps in microseconds.
-fn in_microseconds(footer: &ArrowReaderMetadata, column: usize) -> Result<ArrowReaderMetadata, ParquetError> {
-    fn coarser(field: &FieldRef) -> FieldRef {
-        let data_type = match field.data_type() {
-            DataType::Timestamp(_, zone) => {
-                DataType::Timestamp(arrow_schema::TimeUnit::Microsecond, zone.clone())
-            }
-            DataType::List(item) => DataType::List(coarser(item)),
-            DataType::LargeList(item) => DataType::LargeList(coarser(item)),
-            DataType::FixedSizeList(item, size) => DataType::FixedSizeList(coarser(item), *size),
-            other => other.clone(),
-        };
-        (**field).clone().with_data_type(data_type).into()
-    }
-    let mut fields = footer.schema().fields.to_vec();
-    fields[column] = coarser(&fields[column]);
-    let options = ArrowReaderOptions::new().with_schema(Schema::new(fields).into());
-    ArrowReaderMetadata::try_new(footer.metadata().clone(), options)
-}
-
-fn writers_schema(footer: &ArrowReaderMetadata) -> Option<Schema> {
-    let pairs = footer.metadata().file_metadata().key_value_metadata()?;
-    let text = pairs.iter().find(|pair| pair.key == ARROW_SCHEMA_META_KEY)?.value.as_ref()?;
-    arrow_ipc::convert::try_schema_from_ipc_buffer(&BASE64_STANDARD.decode(text).ok()?).ok()
+/// With Snappy, and with the schema's metadata where programs that know nothing of Arrow look for it.
+pub(super) fn properties(schema: &Schema) -> WriterPropertiesBuilder {
+    let mut metadata =
+        Vec::from_iter(schema.metadata.iter().map(|(key, value)| KeyValue::new(key.clone(), value.clone())));
+    metadata.sort_unstable_by(|a, b| a.key.cmp(&b.key));
+    WriterProperties::builder().set_compression(Compression::SNAPPY).set_key_value_metadata(Some(metadata))
 }
 
 fn read_columns(
     source: &Source,
     bytes: &Bytes,
     footer: &ArrowReaderMetadata,
-    columns: Range<usize>,
     backend: &dyn Backend,
 ) -> Result<Vec<Result<Column>>> {
-    let (first, groups) = (columns.start, footer.metadata().num_row_groups());
-    let read =
-        |task: usize| Ok::<_, Error>(read_part(source, bytes, footer, first + task / groups, task % groups));
+    let (columns, groups) = (0..footer.schema().fields.len(), footer.metadata().num_row_groups());
+    let read = |task: usize| Ok::<_, Error>(read_part(source, bytes, footer, task / groups, task % groups));
     let mut parts = try_map(backend, 0..columns.len() * groups, read)?.into_iter();
     let columns: Vec<(_, Vec<_>)> =
         columns.map(|column| (column, parts.by_ref().take(groups).collect())).collect();
