@@ -2,7 +2,7 @@
 
 use numpy::PyUntypedArray;
 use numpy::prelude::*;
-use pourback_core::{NDArray, StringsBuilder};
+use pourback_core::{Encoding, NDArray, StringsBuilder};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyList, PySlice, PyString};
@@ -30,6 +30,9 @@ pub fn to_numpy<'py>(py: Python<'py>, array: &NDArray) -> PyResult<Bound<'py, Py
 
 /// From strings of fixed or any width, bytes that are UTF-8, or objects that are all strings.
 pub fn from_numpy(array: &Bound<'_, PyUntypedArray>) -> PyResult<NDArray> {
+    if array.dtype().kind() == b'U' && array.dtype().itemsize() > 0 {
+        return from_code_points(array);
+    }
     let (py, flat, mut strings) = (array.py(), array.call_method0("ravel")?, StringsBuilder::default());
     let is_bytes = array.dtype().kind() == b'S';
     for start in (0..array.len()).step_by(BLOCK) {
@@ -51,6 +54,20 @@ pub fn from_numpy(array: &Bound<'_, PyUntypedArray>) -> PyResult<NDArray> {
         }
     }
     strings.finish().and_then(|flat| flat.reshape(array.shape())).or_raise()
+}
+
+/// Strings of fixed width are read where they lie, without an object for each.
+fn from_code_points(array: &Bound<'_, PyUntypedArray>) -> PyResult<NDArray> {
+    let width = array.dtype().itemsize() / size_of::<u32>();
+    let native =
+        super::numpy(array.py())?.call_method1("ascontiguousarray", (array, format!("=U{width}")))?;
+    let points = super::from_numpy(&native.call_method1("view", ("u4",))?)?;
+    let points = points.values::<u32>().or_raise()?;
+    let unpadded = points
+        .chunks(width)
+        .map(|padded| &padded[..padded.iter().rposition(|&point| point != 0).map_or(0, |last| last + 1)]);
+    let flat = NDArray::from_code_units(unpadded).and_then(|flat| flat.with_encoding(Encoding::Utf8));
+    flat.and_then(|flat| flat.reshape(array.shape())).or_raise()
 }
 
 fn block_at(py: Python<'_>, start: usize) -> Bound<'_, PySlice> {
