@@ -16,7 +16,7 @@ pub struct Table {
     cell: fn(&mut Rng, usize, usize) -> String,
 }
 
-pub const ALL: [Table; 7] = [
+pub const ALL: [Table; 8] = [
     Table { name: "wide", rows: 10_000, columns: 2_000, cell: wide },
     Table { name: "quoted-text", rows: 400_000, columns: 5, cell: quoted_text },
     Table { name: "long-floats", rows: 600_000, columns: 11, cell: long_floats },
@@ -24,6 +24,7 @@ pub const ALL: [Table; 7] = [
     Table { name: "scientific", rows: 800_000, columns: 11, cell: scientific },
     Table { name: "events", rows: 1_000_000, columns: 7, cell: events },
     Table { name: "all-quoted", rows: 1_000_000, columns: 12, cell: all_quoted },
+    Table { name: "ledger", rows: 1_000_000, columns: 7, cell: ledger },
 ];
 
 impl Table {
@@ -147,5 +148,20 @@ fn all_quoted(rng: &mut Rng, _: usize, column: usize) -> String {
         0 => format!("\"{}\"", word(rng, 20 * (1 + column as u32).pow(2))),
         1 => format!("\"{}\"", rng.u32(..10_000)),
         _ => format!("\"{:.2}\"", rng.f64() * 900.0),
+    }
+}
+
+/// As an American spreadsheet exports it.
+fn ledger(rng: &mut Rng, _: usize, column: usize) -> String {
+    match column {
+        0 => format!("{}/{}/2024 {}:{:02} PM", rng.u8(1..=12), rng.u8(1..=28), rng.u8(1..=12), rng.u8(..60)),
+        1 => format!("Branch office of {} street", word(rng, 900)),
+        2 => format!("Счёт {}", word(rng, 40)),
+        3 => format!("{:05}", rng.u32(..9_000)),
+        4 => format!("{:+.1}%", 9.0 * bell(rng)),
+        _ => match (rng.u32(..100), rng.u32(..1_000), rng.u32(..100)) {
+            (0..50, dollars, cents) => format!("${dollars}.{cents:02}"),
+            (thousands, dollars, cents) => format!("\"${thousands},{dollars:03}.{cents:02}\""),
+        },
     }
 }
