@@ -4,11 +4,15 @@ use std::hash::{BuildHasher, Hasher};
 use std::sync::LazyLock;
 
 use foldhash::fast::RandomState;
+use pourback_core::memory::prefetch;
 use pourback_core::{NDArray, SharedText, Span};
 use serde::{Deserialize, Serialize};
 
 /// The longest string that is its own key.
 const SHORT: usize = 15;
+
+/// How many lookups are prepared together, in a set that is too large for the caches.
+pub(crate) const BATCH: usize = 64;
 
 /// A short string's bytes and length, or a longer one's hash and length. They hold for every set in the process.
 type Key = [u64; 2];
@@ -47,6 +51,29 @@ impl Interner {
     #[inline(always)]
     pub fn find(&self, text: &str, span: Span) -> Option<usize> {
         self.probe(self.key(text, span), text, span).ok()
+    }
+
+    /// Starts to fetch what looking up the first [`BATCH`] of some strings will read.
+    #[inline(always)]
+    pub fn expect(&self, text: &str, spans: &[Span]) {
+        self.expect_keys(spans.iter().map(|&span| self.key(text, span)));
+    }
+
+    /// A lookup waits for a slot and then for a key, and branches on both, so lookups do not overlap by themselves.
+    #[inline(always)]
+    fn expect_keys(&self, keys: impl Iterator<Item = Key>) {
+        const MOST_CACHED: usize = 1 << 13;
+        if self.keys.len() <= MOST_CACHED {
+            return;
+        }
+        let mut slots = [0; BATCH];
+        for (slot, key) in slots.iter_mut().zip(keys) {
+            *slot = self.first_slot(key);
+            prefetch(self.slots[*slot..].as_ptr().cast());
+        }
+        for slot in slots {
+            prefetch(self.keys[self.slots[slot].saturating_sub(1) as usize..].as_ptr().cast());
+        }
     }
 
     /// The number of the string at `span` of `text`, which is the next free one if the string is new.
@@ -209,9 +236,13 @@ impl Tally {
     }
 
     pub fn merge(&mut self, other: &Self) {
-        for ((span, &key), &count) in other.spans().zip(&other.strings.keys).zip(&other.counts) {
-            let id = self.strings.intern_as(key, &other.strings.text, span);
-            self.count(id, count);
+        let mut each = other.spans().zip(&other.counts);
+        for keys in other.strings.keys.chunks(BATCH) {
+            self.strings.expect_keys(keys.iter().copied());
+            for (&key, (span, &count)) in keys.iter().zip(&mut each) {
+                let id = self.strings.intern_as(key, &other.strings.text, span);
+                self.count(id, count);
+            }
         }
     }
 

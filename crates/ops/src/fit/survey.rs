@@ -48,8 +48,8 @@ impl Survey {
     }
 
     /// Surveys cells so that the merged result is sure to be [complete](Self::is_complete) for `reading`.
-    pub fn in_full(cells: &NDArray, reading: Reading, na: &MissingWords) -> Result<Self> {
-        Ok(Self::gather(cells, reading, na, Depth::Full)?.1)
+    pub fn in_full(cells: &NDArray, reading: Reading, na: &MissingWords) -> Result<(Parsed, Self)> {
+        Self::gather(cells, reading, na, Depth::Full)
     }
 
     /// Surveys typed values that are not to be kept.

@@ -17,7 +17,7 @@ fn fit_with(cells: &[impl AsRef<str>], rows: usize, options: &Options) -> Fitted
     let mut survey = merged(&|block| Survey::read(block, guess, &options.na).unwrap().1);
     let reading = survey.reading(options, &conventions);
     if !survey.is_complete(reading, options) {
-        survey = merged(&|block| Survey::in_full(block, reading, &options.na).unwrap());
+        survey = merged(&|block| Survey::in_full(block, reading, &options.na).unwrap().1);
     }
     let fitted = survey.finish("x", options, &conventions, None).unwrap();
     round_trip(&fitted.column.graph, &[strs(cells)]);

@@ -174,11 +174,14 @@ impl Surveyor {
         }
         let (mut packer, mut surveys) =
             (is_spilled.then(|| BlockPacker::new(raw.parsed_bytes())), Vec::with_capacity(guesses.len()));
+        // The last block is short, so a category of thousands would look like identifiers there, and have all read again.
+        let is_last = matches!(&raw, Raw::Csv(block) if block.is_last);
+        let read = if is_last { Survey::in_full } else { Survey::read };
         let (rest, lines) = part.source.split(raw, &mut |own, values, nulls| {
             let Some(column) = part.columns[own] else { return Ok(()) };
             let na = &self.columns[column].na;
             let (parsed, survey) = if values.dtype() == DType::Str {
-                self.survey_cells(column, &values, guesses)?
+                read(&values, self.likeliest(column, &values, guesses)?, na)?
             } else {
                 let parsed = Parsed::typed(&values, nulls, na)?;
                 Survey::of_typed(&parsed, na).map(|survey| (parsed, survey))?
@@ -206,7 +209,9 @@ impl Surveyor {
             let (values, nulls, na) = (&series.values, series.nulls()?, &self.columns[column].na);
             let survey = match keys {
                 Some(keys) => Survey::of_keys(values, nulls.as_deref(), &keys, na)?,
-                None if values.dtype() == DType::Str => self.survey_cells(column, values, guesses)?.1,
+                None if values.dtype() == DType::Str => {
+                    Survey::read(values, self.likeliest(column, values, guesses)?, na)?.1
+                }
                 None => Survey::of_values(values, nulls.as_deref(), na)?,
             };
             Ok((column, survey))
@@ -216,16 +221,12 @@ impl Surveyor {
         Ok(Surveyed { frame: None, surveys, lines: Lines::of_rows(batch.rows()) })
     }
 
-    fn survey_cells(
-        &self,
-        column: usize,
-        cells: &NDArray,
-        guesses: &[Option<Reading>],
-    ) -> Result<(Parsed, Survey)> {
-        let options = &self.columns[column];
-        let guess = guesses[column]
-            .map_or_else(|| Reading::guess(cells, options, &self.conventions), |guess| Ok(Some(guess)))?;
-        Ok(Survey::read(cells, guess.unwrap_or(Reading::Text), &options.na)?)
+    /// The reading that the first block called for, or else that these cells do.
+    fn likeliest(&self, column: usize, cells: &NDArray, guesses: &[Option<Reading>]) -> Result<Reading> {
+        Ok(match guesses[column] {
+            Some(guess) => guess,
+            None => Reading::guess(cells, &self.columns[column], &self.conventions)?.unwrap_or(Reading::Text),
+        })
     }
 
     /// The reading that a column calls for, after the first pass.
@@ -258,7 +259,7 @@ impl Surveyor {
         let again = |block: Replayed<'_>| {
             let mut found = Vec::new();
             let rows = block.each_of(readings, |column, parsed, reading| {
-                found.push((column, Survey::in_full(&parsed.cells()?, reading, &columns[column].na)?));
+                found.push((column, Survey::in_full(&parsed.cells()?, reading, &columns[column].na)?.1));
                 Ok(())
             })?;
             Ok((found, rows as u64))

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use pourback_core::{Backend, DType, NDArray, Span, Strings, memory};
 
 use super::CatToIndex;
-use crate::interner::Interner;
+use crate::interner::{BATCH, Interner};
 use crate::kernels::lookup::{ABSENT, Lookup};
 use crate::spelling::words::meaning;
 use crate::{Error, Result};
@@ -85,6 +85,9 @@ impl CatToIndex {
         memory::in_parts(&mut indices, 1, backend, |start, indices| {
             let mut rows = Vec::new();
             for (row, (index, &span)) in (start..).zip(indices.iter_mut().zip(&cells.spans()[start..])) {
+                if (row - start).is_multiple_of(BATCH) {
+                    known.strings.expect(text, &cells.spans()[row..]);
+                }
                 *index = match known.strings.find(text, span) {
                     Some(place) if place < counted => first + place as i64,
                     Some(id) => {
