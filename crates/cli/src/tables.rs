@@ -104,7 +104,16 @@ pub fn decode(args: Decode, quiet: bool, backend: &dyn Backend) -> Result<()> {
 }
 
 fn check_decode(Decode { fit, rows, marks, text, output, .. }: &Decode) -> Result<()> {
-    let is_output = |path: &Path| absolute(path).ok() == absolute(&output.path).ok();
+    // Neither file need exist yet.
+    let resolved = |path: &Path| {
+        let path = absolute(path).ok()?;
+        Some(
+            path.parent()?
+                .canonicalize()
+                .map_or(path.clone(), |folder| folder.join(path.file_name().unwrap_or_default())),
+        )
+    };
+    let is_output = |path: &Path| resolved(path) == resolved(&output.path);
     if text.ids.is_some() || text.labels.is_some() {
         Err(usage("--ids and --labels are for the folders that `tokenize` and `bert` write"))
     } else if rows.is_some() && fit.is_file() {

@@ -141,7 +141,9 @@ pub enum ErrorKind {
     Unwritable(String),
     #[error("the outputs make no examples: {0}")]
     NoExamples(String),
-    #[error("it was changed or damaged. Pump needs the outputs as they were poured")]
+    #[error(
+        "it was changed or damaged, or residual.bin is that of another folder. Pump needs the outputs as they were poured"
+    )]
     Changed,
     #[error("its arrays differ from those that the folder holds")]
     OtherArrays,

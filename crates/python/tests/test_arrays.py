@@ -65,6 +65,8 @@ def test_strings_lose_nothing(make):
 
 
 def test_strings_of_fixed_width():
+    inner = np.array([["a\0b", ""], ["😀", "c"]]).T
+    assert there_and_back(inner).tolist() == inner.tolist() and there_and_back(np.array("é")).tolist() == "é"
     for array in [np.array(["a", "é"]), np.array(["a", "é"], ">U3"), np.array([b"a", "é".encode()])]:
         assert there_and_back(array).tolist() == ["a", "é"]
     assert there_and_back("end\0").tolist() == "end\0"
