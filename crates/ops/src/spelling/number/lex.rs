@@ -35,7 +35,7 @@ impl<'a> Lexed<'a> {
         let lead = take(&mut rest, skip_space);
         let early_sign = take_sign(&mut rest);
         let currency = take(&mut rest, |text| text.strip_prefix(CURRENCIES).map_or(text, skip_space));
-        let (before_sign, sign, after_sign) =
+        let (before_sign, mut sign, after_sign) =
             match early_sign.is_none().then(|| take_sign(&mut rest)).flatten() {
                 Some(sign) => (&cell[..lead.len() + currency.len()], Some(sign), ""),
                 None => (lead, early_sign, currency),
@@ -54,6 +54,10 @@ impl<'a> Lexed<'a> {
         // Accountants put what is negative in brackets. No spelling writes those, so such cells are kept.
         if sign == Some('(') {
             rest = rest.strip_prefix(')').or_else(|| rest.trim_end().strip_suffix(')'))?;
+        }
+        // So are those that end in a minus, as SAP's do. Without decimals, `4-` may be a grade.
+        if rest == "-" && sign.is_none() && fraction.is_some_and(|decimals| !decimals.is_empty()) {
+            (sign, rest) = (Some('-'), "");
         }
         let unit = skip_space(rest);
         if !unit.is_empty()
