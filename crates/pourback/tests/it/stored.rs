@@ -2,6 +2,11 @@
 
 use crate::{fixture, pump};
 
+fn verify(folder: &str, original: &str) -> pourback::Result<()> {
+    let [folder, original] = [folder, original].map(|name| fixture("stored/v1").join(name));
+    pourback::Folder::open(&folder)?.verify(Some(&original), &Default::default(), &pourback::Serial)
+}
+
 #[test]
 fn folders_of_format_1_come_back() {
     let expected = std::fs::read(fixture("stored/v1/table.csv")).unwrap();
@@ -13,11 +18,7 @@ fn folders_of_format_1_come_back() {
 #[cfg(feature = "arrow")]
 #[test]
 fn a_typed_folder_of_format_1_comes_back() -> pourback::Result<()> {
-    pourback::Folder::open(&fixture("stored/v1/typed"))?.verify(
-        Some(&fixture("stored/v1/table.parquet")),
-        &Default::default(),
-        &pourback::Serial,
-    )
+    verify("typed", "table.parquet")
 }
 
 #[test]
@@ -41,7 +42,12 @@ fn shards_of_format_1_come_back() -> pourback::Result<()> {
 
 #[cfg(feature = "arrow")]
 #[test]
-fn a_frame_of_format_1_comes_back() -> pourback::Result<()> {
-    let (folder, original) = (fixture("stored/v1/frame"), fixture("stored/v1/frame.arrow"));
-    pourback::Folder::open(&folder)?.verify(Some(&original), &Default::default(), &pourback::Serial)
+fn a_frame_and_a_stream_of_format_1_come_back() -> pourback::Result<()> {
+    verify("frame", "frame.arrow")?;
+    verify("stream", "stream.arrows")
+}
+
+#[test]
+fn a_split_of_format_1_has_its_rows() -> pourback::Result<()> {
+    verify("split", "ledger.csv")
 }
