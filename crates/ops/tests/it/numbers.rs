@@ -28,7 +28,15 @@ fn values(cells: &[impl AsRef<str>], mark: DecimalMark) -> Vec<f64> {
 
 /// What the standard library makes of a cell, with NaN for what is not finite and no negative zero.
 fn expected(cell: &str) -> f64 {
-    cell.trim().parse::<f64>().ok().filter(|value| value.is_finite()).unwrap_or(f64::NAN) + 0.0
+    // It knows of no minus after the decimals.
+    let ends_negative = cell.strip_suffix('-').filter(|rest| rest.contains('.') && !rest.ends_with('.'));
+    ends_negative
+        .map_or(cell.trim().into(), |rest| format!("-{rest}"))
+        .parse::<f64>()
+        .ok()
+        .filter(|value| value.is_finite())
+        .unwrap_or(f64::NAN)
+        + 0.0
 }
 
 fn column() -> impl Strategy<Value = Vec<String>> {
