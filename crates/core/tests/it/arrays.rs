@@ -87,7 +87,12 @@ fn json_keeps_every_bit() {
         };
         assert_eq!(serde_json::from_str::<NDArray>(&serde_json::to_string(&array).unwrap()).unwrap(), array);
     }
-    assert!(serde_json::from_str::<NDArray>(r#"{"dtype": "u8", "shape": [1], "data": [256]}"#).is_err());
+    for (dtype, beyond) in
+        [("u8", "256"), ("u64", "-1"), ("i64", "18446744073709551615"), ("f32", r#""0x100000000""#)]
+    {
+        let json = format!(r#"{{"dtype": "{dtype}", "shape": [1], "data": [{beyond}]}}"#);
+        assert!(serde_json::from_str::<NDArray>(&json).is_err(), "{json}");
+    }
 }
 
 #[test]

@@ -68,3 +68,23 @@ fn a_typed_graph_may_have_lists_of_tubes_single_axes_and_infinities() -> Result<
     );
     Ok(())
 }
+
+#[test]
+fn a_small_file_cannot_ask_for_endless_parts() {
+    let refusal = |nodes: &str| {
+        let funnels = r#"[["x", {"dtype": "f64", "shape": [null]}]]"#;
+        load(&format!(r#"{{"version": 1, "funnels": {funnels}, "nodes": [{nodes}]}}"#))
+            .unwrap_err()
+            .to_string()
+    };
+    let nested = |depth| {
+        format!(
+            r#"{{"tank": "do_nothing", "inputs": [{}"x"{}]}}"#,
+            r#"["x", "#.repeat(depth),
+            "]".repeat(depth)
+        )
+    };
+    assert!(refusal(&nested(40)).contains("32 deep"));
+    let copies = r#"{"tank": {"clone_many": {"num": 60000}}, "inputs": [["x", "x"]]}"#;
+    assert!(refusal(copies).contains("100,000 arrays"));
+}

@@ -23,6 +23,13 @@ fn a_vocabulary_is_fitted_on_what_pour_sees_whatever_the_batches() -> Result<()>
 }
 
 #[test]
+fn another_form_of_words_starts_the_fit_anew() {
+    let text = fit(Text::new("text", 2, Words::commonest(5)), &[strs(&["Cod"])]);
+    let text = fit(text.normalised(WordForm { lower_case: true, ..WordForm::default() }), &[strs(&["Yak"])]);
+    assert_eq!(fitted(&text, "index_to_word"), strs(&["[UNK]", "yak"]));
+}
+
+#[test]
 fn unknown_words_and_padding_come_back_and_decode_as_themselves() -> Result<()> {
     let words = Words::commonest(9).split_by(AnyTokenizer::separator(",", true), ",");
     let text = fit(Text::new("text", 4, words), &[strs(&["b,,a,[UNK]"])]);
