@@ -15,6 +15,7 @@ use crate::mapping::Mapping;
 use crate::output::StagedFolder;
 use crate::pour::SPLIT_FILES;
 use crate::residual::{self, Manifest};
+use crate::stamps::Stamps;
 use crate::store::Store;
 use crate::tensors::NpyFile;
 use crate::{ErrorKind, Fit, Progress, Report, Result, RunFolder, Tensor, TextFolder, fit, shards};
@@ -156,7 +157,7 @@ impl Folder {
     /// Writes its files to the folder `output`, which appears whole or not at all.
     pub fn save(&self, output: &Path, force: bool, progress: &Progress) -> Result<()> {
         const PIECE: u64 = 8 << 20;
-        let staged = StagedFolder::create(output, force).at(output)?;
+        let staged = StagedFolder::create(output, force, Stamps::default()).at(output)?;
         for name in self.file_names()? {
             let (source, mut file) = (self.store.open(&name)?, staged.create_file(&name).at(output)?);
             for start in (0..source.len()).step_by(PIECE as usize) {

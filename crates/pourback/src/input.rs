@@ -53,7 +53,7 @@ impl TableSource {
         !matches!(self, Self::File(_))
     }
 
-    pub(crate) fn stamps(&self) -> Stamps<'_> {
+    pub(crate) fn stamps(&self) -> Stamps {
         Stamps::of((!self.is_in_memory()).then(|| self.name()))
     }
 

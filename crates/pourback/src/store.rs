@@ -11,6 +11,7 @@ use pourback_io::Source;
 use crate::Result;
 use crate::error::At;
 use crate::output::StagedFolder;
+use crate::stamps::Stamps;
 
 /// What errors call a folder that has no path.
 const IN_MEMORY: &str = "(in memory)";
@@ -52,40 +53,53 @@ impl Store {
 /// A folder that is being written. Dropping it removes it.
 pub(crate) struct Staged {
     pub path: PathBuf,
-    on_disk: Option<StagedFolder>,
-    in_memory: Mutex<Vec<(String, Buffer)>>,
+    place: Place,
+}
+
+enum Place {
+    Disk(StagedFolder),
+    Memory { files: Mutex<Vec<(String, Buffer)>>, inputs: Stamps },
 }
 
 impl Staged {
     /// Starts the folder `output`, or without one a folder in memory.
-    pub fn create(output: Option<&Path>, force: bool) -> Result<Self> {
-        let on_disk = output.map(|path| StagedFolder::create(path, force).at(path)).transpose()?;
-        Ok(Self { path: output.unwrap_or(IN_MEMORY.as_ref()).into(), on_disk, in_memory: Mutex::default() })
+    pub fn create(output: Option<&Path>, force: bool, inputs: Stamps) -> Result<Self> {
+        let place = match output {
+            Some(path) => Place::Disk(StagedFolder::create(path, force, inputs).at(path)?),
+            None => Place::Memory { files: Mutex::default(), inputs },
+        };
+        Ok(Self { path: output.unwrap_or(IN_MEMORY.as_ref()).into(), place })
     }
 
     pub fn create_file(&self, name: &str) -> io::Result<NewFile> {
-        if let Some(folder) = &self.on_disk {
-            return folder.create_file(name).map(NewFile::Disk);
+        match &self.place {
+            Place::Disk(folder) => folder.create_file(name).map(NewFile::Disk),
+            Place::Memory { files, .. } => {
+                let buffer = Buffer::default();
+                lock(files).push((name.into(), buffer.clone()));
+                Ok(NewFile::Memory(buffer))
+            }
         }
-        let buffer = Buffer::default();
-        lock(&self.in_memory).push((name.into(), buffer.clone()));
-        Ok(NewFile::Memory(buffer))
     }
 
     /// A file without a name, in the same kind of place.
     pub fn scratch_file(&self) -> io::Result<NewFile> {
-        match &self.on_disk {
-            Some(folder) => folder.scratch_file().map(NewFile::Disk),
-            None => Ok(NewFile::Memory(Buffer::default())),
+        match &self.place {
+            Place::Disk(folder) => folder.scratch_file().map(NewFile::Disk),
+            Place::Memory { .. } => Ok(NewFile::Memory(Buffer::default())),
         }
     }
 
+    /// Fails if an input has changed.
     pub fn commit(self) -> Result<Store> {
-        if let Some(folder) = self.on_disk {
-            return folder.commit().map(|()| Store::on_disk(&self.path)).at(&self.path);
+        match self.place {
+            Place::Disk(folder) => folder.commit().map(|()| Store::on_disk(&self.path)).at(&self.path),
+            Place::Memory { files, inputs } => {
+                let take =
+                    |(name, buffer): (String, Buffer)| (name, std::mem::take(lock(&buffer.0).get_mut()));
+                inputs.check().map(|()| Store::in_memory(lock(&files).drain(..).map(take)))
+            }
         }
-        let take = |(name, buffer): (String, Buffer)| (name, std::mem::take(lock(&buffer.0).get_mut()));
-        Ok(Store::in_memory(lock(&self.in_memory).drain(..).map(take)))
     }
 }
 

@@ -104,7 +104,7 @@ impl Job<'_> {
         let encoding = options.encoding.marked_by(&start);
         let mut reader = LineReader::new(encoding.reader(content_bytes.counting(content)));
 
-        let staged = Staged::create(Some(output), options.force)?;
+        let staged = Staged::create(Some(output), options.force, stamps)?;
         let files =
             self.tensors.iter().map(|tensor| TensorFile::create(&staged, tensor)).collect::<Result<Vec<_>>>();
         let (mut files, mut frames) = (files.at(output)?, residual::Writer::new(&staged).at(output)?);
@@ -139,7 +139,6 @@ impl Job<'_> {
 
         manifest.source_bytes = content_bytes.get();
         let report = self.finish(&staged, manifest, files, frames).at(output)?;
-        stamps.check()?;
         staged.commit()?;
         Ok((report, warnings))
     }

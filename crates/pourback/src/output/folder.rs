@@ -8,6 +8,7 @@ use tempfile::TempDir;
 
 use super::unfinished::{self, Unfinished};
 use super::{STAGING_PREFIX, flush, locate};
+use crate::stamps::Stamps;
 use crate::{Error, ErrorKind, Result, folder};
 
 /// A folder that is being written. Dropping it removes it.
@@ -18,11 +19,12 @@ pub(crate) struct StagedFolder {
     parent: PathBuf,
     target: PathBuf,
     force: bool,
+    inputs: Stamps,
 }
 
 impl StagedFolder {
-    /// Fails at once if the folder could not be put in place later.
-    pub fn create(path: &Path, force: bool) -> Result<Self> {
+    /// Fails at once if the folder could not be put in place later. It never is if one of its `inputs` changes.
+    pub fn create(path: &Path, force: bool, inputs: Stamps) -> Result<Self> {
         let (parent, target) = locate(path)?;
         must_replace(&target, force)?;
         if std::env::current_dir().is_ok_and(|here| here == target) {
@@ -38,7 +40,7 @@ impl StagedFolder {
         if let Ok(old) = fs::metadata(&target) {
             fs::set_permissions(&new, old.permissions())?;
         }
-        Ok(Self { staging, new, parent, target, force })
+        Ok(Self { staging, new, parent, target, force, inputs })
     }
 
     pub fn create_file(&self, name: &str) -> io::Result<File> {
@@ -51,6 +53,7 @@ impl StagedFolder {
     }
 
     pub fn commit(mut self) -> Result<()> {
+        self.inputs.check()?;
         // A rename never replaces a folder that has something in it, so of two racing pours one fails.
         if !must_replace(&self.target, self.force)? {
             return Ok(unfinished::unless_discarded(|| fs::rename(&self.new, &self.target))?);

@@ -97,10 +97,10 @@ fn pour_into(
             .map(|(store, summary)| (store, fit.clone(), summary));
     }
     let stamps = input.stamps();
-    let (learner, staged) = (Learner::open(input, options, backend)?, Staged::create(output, options.force)?);
+    let (learner, staged) =
+        (Learner::open(input, options, backend)?, Staged::create(output, options.force, stamps)?);
     let scratch = (!input.is_in_memory()).then(|| staged.scratch_file()).transpose().at(&staged.path)?;
     let (fit, summary) = learner.learn(&[], scratch, Some(&staged), &staged.path, backend)?;
-    stamps.check()?;
     Ok((staged.commit()?, fit.into(), summary))
 }
 

@@ -78,7 +78,7 @@ impl Server<'_> {
         let mut mapping = Mapping::new(fit, Some(&columns), source.typed.as_ref())?;
         mapping.tokenized = Tokenized::of(&mapping, options.tokenizer.as_ref())?;
 
-        let staged = Staged::create(output, options.force)?;
+        let staged = Staged::create(output, options.force, stamps)?;
         let output = &*staged.path.clone();
         let pourer = Pourer::new(&mapping, None, std::slice::from_ref(&source), options);
         let mut ledger =
@@ -145,7 +145,6 @@ impl Server<'_> {
         };
         let description = Description { served: Some(served), ..source.description()? };
         let report = ledger.finish(fit, description, &source.head.text, source.bytes()).at(output)?;
-        stamps.check()?;
         Ok(Ok((staged.commit()?, notes.into_summary(report))))
     }
 

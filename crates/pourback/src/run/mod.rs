@@ -83,8 +83,7 @@ pub fn run(
     formats: &Registry,
     backend: &dyn Backend,
 ) -> Result<RunReport> {
-    let stamps = Stamps::of([input]);
-    let folder = StagedFolder::create(output, options.force).at(output)?;
+    let folder = StagedFolder::create(output, options.force, Stamps::of([input])).at(output)?;
     let (format, contents) = arrays::read_file(input, options.from.as_deref(), formats, backend)?;
     let real_input = input.canonicalize().at(input)?;
     if output.canonicalize().is_ok_and(|output| real_input.parent() == Some(&output)) {
@@ -107,7 +106,6 @@ pub fn run(
     let mut file = folder.create_file(residual::FILE_NAME).at(output)?;
     stored::write(&mut file, &manifest, &poured.residual, backend).at(output)?;
     let residual_bytes = file.metadata().at(output)?.len();
-    stamps.check()?;
     folder.commit().at(output)?;
     Ok(RunReport {
         outputs: manifest.outputs.into_iter().map(|(output, _)| output).collect(),
