@@ -9,7 +9,7 @@
 
 use std::hash::Hash;
 
-use pourback_core::{NDArray, SharedText, Span, string_from_utf8};
+use pourback_core::{NDArray, SharedText, Span, Strings, string_from_utf8};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -215,6 +215,8 @@ fn write_coded<S: Spelling>(
         }
         row += 1;
     }
+    // Strings near the end of a text are copied slowly, and blanks are there.
+    out.push(&[0; Strings::SLACK]);
     let text = string_from_utf8(out.0).map_err(|_| Error::WrongResidual)?;
     Ok(NDArray::from_spans(SharedText::new(text)?, spans)?)
 }

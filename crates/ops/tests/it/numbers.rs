@@ -76,6 +76,21 @@ proptest! {
     }
 
     #[test]
+    fn a_cell_has_the_same_value_among_others_as_alone(
+        cells in prop_oneof![
+            Just(" {0,3}-?[0-9]{1,3}\\.[0-9]| *"),
+            Just("( -|  )[1-9]\\.[0-9]{2}e[+-]0[0-9]"),
+            Just("[0-9]{1,2}(\\.[0-9]{1,2}){0,1}-?"),
+            Just(" {0,2}(\\(\\$[0-9]\\.[0-9]\\)|\\$[0-9]{1,2}\\.[0-9] ?|\\(-[0-9]\\))"),
+            Just("\\(?[0-9]\\.[0-9]e-0[0-9]\\)?|[0-9]\\.[0-9]{1,3}"),
+        ].prop_flat_map(|cell| vec(cell, 0..24)),
+    ) {
+        for (cell, value) in cells.iter().zip(values(&cells, DecimalMark::Point)) {
+            prop_assert_eq!(value.to_string(), values(&[cell], DecimalMark::Point)[0].to_string(), "{:?}", cell);
+        }
+    }
+
+    #[test]
     fn any_finite_float_decodes_to_a_number_near_it(bits in vec(prop_oneof![any::<u64>(), (-1e17..1e17f64).prop_map(f64::to_bits), (-9.0..9.0f64).prop_map(f64::to_bits)], 1..80), decimals in 0..25u8) {
         let floats: Vec<f64> = bits.into_iter().map(f64::from_bits).filter(|float| float.is_finite()).collect();
         let cells = to_floats(DecimalMark::Point, decimals).decode(NDArray::from_vec(floats.clone())).unwrap();
@@ -88,6 +103,17 @@ proptest! {
 
 proptest! {
     #![proptest_config(seeded(300))]
+
+    #[test]
+    fn numbers_of_a_narrow_range_come_back(
+        least in prop_oneof![-20..20i64, Just(-i64::MAX), Just(i64::MAX - 20)],
+        steps in vec(proptest::option::weighted(0.8, 0..=20i64), 32..200),
+        spell in prop_oneof![Just::<fn(i64) -> String>(|n| format!("{n}")), Just::<fn(i64) -> String>(|n| format!("{n:4}%"))],
+    ) {
+        let cells = Vec::from_iter(steps.iter().map(|step| step.map_or("NA".into(), |step| spell(least + step))));
+        let expected = steps.iter().map(|step| step.map_or(f64::NAN, |step| (least + step) as f64).to_string());
+        prop_assert_eq!(Vec::from_iter(values(&cells, DecimalMark::Point).iter().map(f64::to_string)), Vec::from_iter(expected));
+    }
 
     #[test]
     fn a_column_of_money_has_its_values_and_one_spelling(cents in vec(prop_oneof![1..100_000i64, -1i64 << 46..1 << 46], 40..200), is_euros: bool) {
@@ -126,12 +152,24 @@ fn decorated_numbers_have_their_plain_values() {
 }
 
 #[test]
+fn a_stray_exponent_leaves_the_other_cells_in_their_spelling() {
+    let cells = ["0.25", "1e-05", "0.125", "0.5", "2e-07", "0.375", "0.5"];
+    let spellings = &round_trip(&to_floats(DecimalMark::Point, 0), &[strs(&cells)]).residual.concat();
+    assert!(spellings.contains(&NDArray::from([0u32, 1, 0, 0, 1, 0, 0])), "{spellings:?}");
+}
+
+#[test]
 fn a_column_in_one_spelling_keeps_nothing_for_each_cell() {
-    let spellings: [fn(f64) -> String; 5] = [
+    let spellings: [fn(f64) -> String; 10] = [
         |x| format!("{x}"),
         |x| format!("{x:?}"),
         |x| format!("{x:.3}"),
         |x| format!(" {x:.2}%"),
+        |x| format!("{:8.2}", x - 99.0),
+        |x| format!("{:20.4}", x - 99.0),
+        |x| if x as i32 % 3 == 0 { format!("(${x:.2})") } else { format!("${x:.2} ") },
+        |x| format!("{:>9}", if x as i32 % 3 == 0 { format!("{x:.2}-") } else { format!("{x:.2}") }),
+        |x| if x as i32 % 3 == 0 { format!("−{x}") } else { format!("{x}") },
         |x| if x as i32 % 5 == 0 { "NA".into() } else { format!("${x:.2}") },
     ];
     for spell in spellings {

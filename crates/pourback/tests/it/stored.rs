@@ -15,6 +15,11 @@ fn folders_of_format_1_come_back() {
     }
 }
 
+#[test]
+fn numbers_of_format_1_keep_their_padding_and_brackets() -> pourback::Result<()> {
+    verify("spellings", "spellings.csv")
+}
+
 #[cfg(feature = "arrow")]
 #[test]
 fn a_typed_folder_of_format_1_comes_back() -> pourback::Result<()> {

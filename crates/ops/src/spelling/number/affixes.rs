@@ -1,11 +1,12 @@
 //! Takes a column's usual style off its cells, so that `-$1,250.00`, ` 7` and `1.5e-03` are read as plain numbers.
 
+use std::hint::select_unpredictable;
+
 use pourback_core::{Span, Strings, simd, vectorized};
 
 use super::lex::Lexed;
-use super::piece::Piece;
 use super::plain::{self, shape};
-use super::{DecimalMark, Exponent, NumberSpelling, Style, groups};
+use super::{DecimalMark, Exponent, NumberSpelling, Style, groups, padding};
 use crate::spelling::{Out, Spelling};
 
 /// The style that gives most of a sample of the cells, if it is one that [`read_all`] takes off.
@@ -21,16 +22,28 @@ pub(super) fn usual_style(cells: &Strings<'_>, mark: DecimalMark) -> Option<Box<
     if sample.clone().take(2).all(|(.., spelling)| spelling.style.is_none()) {
         return None;
     }
-    let (sample, mut scratch) = (Vec::from_iter(sample), Out::default());
-    let cells_given = |style: &&Option<Box<Style>>| {
+    // Only a negative number shows whether there are brackets.
+    let negative = spread(32).find(|&row| cells.at(row).trim_end().ends_with([')', '-'])).and_then(read);
+    let (sample, mut scratch) = (Vec::from_iter(sample.chain(negative)), Out::default());
+    let negative = sample.iter().find_map(|(.., own)| own.style.as_ref()?.negative.as_ref());
+    let mut candidates = Vec::new();
+    for (cell, _, own) in &sample {
+        let own = own.style.as_deref().cloned().unwrap_or_default();
+        let joined = Style { negative: negative.cloned(), ..own.clone() };
+        for style in [Some(own), joined.padded_as(cell), Some(joined)].into_iter().flatten() {
+            candidates.extend((!candidates.contains(&style)).then_some(style));
+        }
+    }
+    let merit = |style: &Style| {
+        let mut spelling = NumberSpelling { mark, min_decimals: 0, style: Some(style.clone().into()) };
         let given = sample.iter().filter(|(cell, value, own)| {
-            let spelling = NumberSpelling { style: (*style).clone(), ..*own };
+            spelling.min_decimals = own.min_decimals;
             scratch.gives(cell, |out| spelling.write(*value, out))
         });
-        given.count()
+        (given.count(), style.width == 0)
     };
-    let usual = sample.iter().map(|(.., spelling)| &spelling.style).max_by_key(cells_given)?;
-    usual.clone().filter(|style| style.is_quick() && (style.group.is_none() || style.exponent.is_none()))
+    let usual = candidates.into_iter().max_by_key(merit)?;
+    (usual != Style::default() && usual.is_quick()).then(|| usual.into())
 }
 
 /// Reads the cells that are in `style` as [`plain::read_all`] does. Also gives their exponents, if it has any.
@@ -40,7 +53,10 @@ pub(super) fn read_all(
     mark: DecimalMark,
 ) -> (Vec<i64>, Vec<u8>, Vec<i16>) {
     let (text, mut spans) = (cells.text().as_bytes(), cells.spans().to_vec());
-    let is_bare = *style == Style { exponent: style.exponent, ..Style::default() };
+    if style.width > 0 {
+        padding::strip(text, &mut spans, style.width);
+    }
+    let is_bare = *style == Style { exponent: style.exponent, width: style.width, ..Style::default() };
     let negatives = (!is_bare).then(|| strip_affixes(text, &mut spans, style));
     let exponents = style.exponent.map_or_default(|exponent| strip_exponents(text, &mut spans, exponent));
     let (mut digits, mut shapes) = match style.group {
@@ -51,6 +67,13 @@ pub(super) fn read_all(
         // No spelling writes a second sign, or a negative zero.
         let odd = simd::zip(&digits, &negatives, |digits, negative| u8::from(digits < i64::from(negative)));
         shapes = simd::zip(&shapes, &odd, |shape, odd| shape | odd.wrapping_neg());
+        // A minus at the end counts only after decimals.
+        if style.affixes(true).1 == "-" {
+            let is_grade = |shape: u8, negative: bool| u8::from(negative & (shape & shape::DECIMALS == 0));
+            shapes = simd::zip(&shapes, &negatives, |shape, negative| {
+                shape | is_grade(shape, negative).wrapping_neg()
+            });
+        }
         digits = simd::zip(
             &digits,
             &negatives,
@@ -71,14 +94,12 @@ pub(super) fn read_all(
 
 /// Shortens each span to what stands between the style's prefix and suffix, or to nothing. Gives which are negative.
 fn strip_affixes(text: &[u8], spans: &mut [Span], style: &Style) -> Vec<bool> {
-    let ([positive, negative], suffix) =
-        style.prefixes().zip(Piece::new(style.suffix.as_bytes())).unwrap_or_default();
+    let [positive, negative] = style.pieces().unwrap_or_default();
     let strip = |span: &mut Span| {
         let (from_start, to_end) = (&text[span.start as usize..], &text[..span.end as usize]);
-        let is_negative = negative.starts(from_start);
-        let prefix = if is_negative { negative } else { positive };
-        let fits = (is_negative | positive.starts(from_start))
-            & suffix.ends(to_end)
+        let is_negative = negative[0].starts(from_start) & negative[1].ends(to_end);
+        let [prefix, suffix] = select_unpredictable(is_negative, negative, positive);
+        let fits = (is_negative | (positive[0].starts(from_start) & positive[1].ends(to_end)))
             & (prefix.len + suffix.len < span.len());
         *span = if fits {
             Span::new(span.range().start + prefix.len..span.range().end - suffix.len)

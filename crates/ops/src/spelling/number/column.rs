@@ -5,8 +5,9 @@ use pourback_core::{Strings, simd};
 use super::lex::Lexed;
 use super::plain::{self, LONG_FROM, shape};
 use super::scale::{Shapes, count, most_decimals};
+use super::speller::Speller;
 use super::{Decimal, DecimalMark, NO_NUMBER, NumberEvidence, NumberSpelling, affixes};
-use crate::spelling::{Book, MissingWords, Out, Spelling};
+use crate::spelling::{Book, MissingWords};
 
 /// A block of a column, read as numbers.
 #[derive(Debug)]
@@ -157,7 +158,7 @@ impl NumberColumn {
         self.evidence.marked[mark as usize] += twice;
     }
 
-    /// Stays with one spelling for as long as it gives the cells, so that the codes come in long runs.
+    /// Records the spelling of each cell that has a value.
     fn spell_each(
         &mut self,
         cells: &Strings<'_>,
@@ -166,44 +167,17 @@ impl NumberColumn {
         exponents: &[i16],
         unusual: &[Unusual<'_>],
     ) {
-        let (mut unusual, mut scratch) = (unusual.iter(), Out::default());
-        let (mut code, mut current) = (self.book.code(usual.clone()), usual.clone());
-        // For a spelling in the usual style, a cell's shape alone tells whether it fits.
-        let mut min_decimals = Some(usual.min_decimals);
-        let mut run = 0;
+        let (mut unusual, mut speller) = (unusual.iter(), Speller::new(usual, &mut self.book));
         for (row, &shape) in shapes.iter().enumerate() {
-            // Without its other flags, a shape that fits is `min`, `min` with a zero, or greater without one.
-            let (decimals, plain) = (shape & shape::DECIMALS, shape & !shape::LONG);
-            let fits = |min: u8| {
-                (plain.wrapping_sub(min) < shape::ZERO_ENDED - min) | (plain == min | shape::ZERO_ENDED)
-            };
-            if min_decimals.is_some_and(fits) || shape == shape::BLANK {
-                run += usize::from(shape != shape::BLANK);
+            if shape == shape::BLANK || speller.goes_on(shape) {
                 continue;
             }
             let unusual = if shape == shape::OTHER { unusual.next() } else { None };
-            let scale = i16::from(decimals).wrapping_sub(*exponents.get(row).unwrap_or(&0));
+            let scale = i16::from(shape & shape::DECIMALS).wrapping_sub(*exponents.get(row).unwrap_or(&0));
             let value = unusual.map_or(Decimal { digits: self.digits[row], scale }, |cell| cell.value);
-            let mut gives_cell =
-                |spelling: &NumberSpelling| scratch.gives(cells.at(row), |out| spelling.write(value, out));
-            if gives_cell(&current) {
-                run += 1;
-                continue;
-            }
-            self.book.push(code, std::mem::take(&mut run));
-            let spelling = unusual.map_or_else(
-                || NumberSpelling { min_decimals: decimals, ..usual.clone() },
-                |cell| cell.lexed.spelling(),
-            );
-            if gives_cell(&spelling) {
-                min_decimals = Some(spelling.min_decimals)
-                    .filter(|&min| spelling.style == usual.style && min < shape::DECIMALS);
-                (code, current, run) = (self.book.code(spelling.clone()), spelling, 1);
-            } else {
-                self.book.push_verbatim(cells.at(row));
-            }
+            speller.add(cells.at(row), value, shape, unusual.map(|cell| &cell.lexed));
         }
-        self.book.push(code, run);
+        speller.finish();
     }
 }
 

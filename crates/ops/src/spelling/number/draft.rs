@@ -52,8 +52,8 @@ pub(super) fn write(spelling: &NumberSpelling, digits: &[i64], scale: &[i16], sp
 struct Affixes {
     /// Before a number that is not negative, and before one that is.
     prefixes: [Piece; 2],
-    /// One suffix; or, in scientific notation, one for each power of ten from the least.
-    suffixes: Vec<Piece>,
+    /// After the same two: once, or in scientific notation for each power of ten from the least.
+    suffixes: Vec<[Piece; 2]>,
     separator: Option<u8>,
 }
 
@@ -62,18 +62,17 @@ impl Affixes {
         if !style.is_quick() {
             return None;
         }
-        let mut text = Out::default();
-        let suffix = |power: isize| {
-            text.0.clear();
-            style.exponent.inspect(|exponent| exponent.write(power, &mut text));
-            text.push(style.suffix.as_bytes());
-            Piece::new(&text.0)
+        let (mut text, [positive, negative]) = (Out::default(), style.pieces()?);
+        let suffixes = |power: isize| {
+            let exponent = text.span_of(|text| _ = style.exponent.inspect(|own| own.write(power, text)));
+            let exponent = Piece::new(&text.0[exponent.range()])?;
+            Some([exponent.then(positive[1])?, exponent.then(negative[1])?])
         };
         let most = if style.exponent.is_some() { MOST_POWER as isize } else { 0 };
         Some(Self {
-            prefixes: style.prefixes()?,
+            prefixes: [positive[0], negative[0]],
             separator: style.group.map(|separator| separator as u8),
-            suffixes: (-most..=most).map(suffix).collect::<Option<_>>()?,
+            suffixes: (-most..=most).map(suffixes).collect::<Option<_>>()?,
         })
     }
 }
@@ -244,9 +243,10 @@ impl Draft<'_> {
         base: usize,
     ) {
         for (lane, span) in (0..BATCH).zip(spans).filter(|(_, span)| !span.is_empty()) {
-            let prefix = self.affixes.prefixes[usize::from(batch.digits[lane] < 0)];
-            let suffix = self.affixes.suffixes
-                [if self.is_scientific { (batch.powers[lane] + MOST_POWER as i64) as usize } else { 0 }];
+            let sign = usize::from(batch.digits[lane] < 0);
+            let power =
+                if self.is_scientific { (batch.powers[lane] + MOST_POWER as i64) as usize } else { 0 };
+            let (prefix, suffix) = (self.affixes.prefixes[sign], self.affixes.suffixes[power][sign]);
             let (mut start, end) = (span.start as usize - base, span.end as usize - base);
             if let Some(separator) = self.affixes.separator {
                 let [first, _, mark, ..] = batch.bounds[lane].to_le_bytes();

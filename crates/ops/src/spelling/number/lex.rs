@@ -27,6 +27,8 @@ pub(super) struct Lexed<'a> {
     /// From the `e` on.
     exponent: &'a str,
     suffix: &'a str,
+    /// All before the digits, and all after them and the exponent.
+    affixes: [&'a str; 2],
 }
 
 impl<'a> Lexed<'a> {
@@ -41,7 +43,7 @@ impl<'a> Lexed<'a> {
                 None => (lead, early_sign, currency),
             };
 
-        let mut group = None;
+        let (prefix, mut group) = (&cell[..cell.len() - rest.len()], None);
         let whole = take(&mut rest, |text| skip_whole(text, mark, &mut group));
         let fraction = rest.strip_prefix(char::from(mark.byte())).map(|decimals| {
             rest = decimals;
@@ -51,11 +53,12 @@ impl<'a> Lexed<'a> {
             return None;
         }
         let exponent = take(&mut rest, |text| skip_exponent(text).unwrap_or(text));
-        // Accountants put what is negative in brackets. No spelling writes those, so such cells are kept.
+        let affixes = [prefix, rest];
+        // Accountants put what is negative in brackets.
         if sign == Some('(') {
             rest = rest.strip_prefix(')').or_else(|| rest.trim_end().strip_suffix(')'))?;
         }
-        // So are those that end in a minus, as SAP's do. Without decimals, `4-` may be a grade.
+        // SAP puts the minus last. Without decimals, `4-` may be a grade.
         if rest == "-" && sign.is_none() && fraction.is_some_and(|decimals| !decimals.is_empty()) {
             (sign, rest) = (Some('-'), "");
         }
@@ -77,6 +80,7 @@ impl<'a> Lexed<'a> {
             fraction,
             exponent,
             suffix: rest,
+            affixes,
         };
         lexed.value = lexed.exact_value().or_else(|| lexed.rounded_value());
         Some(lexed)
@@ -113,6 +117,11 @@ impl<'a> Lexed<'a> {
         !self.exponent.is_empty()
     }
 
+    /// Whether it is negative by other means than a leading `-`.
+    fn has_other_minus(&self) -> bool {
+        self.is_negative() && (self.sign != Some('-') || self.affixes[1] != self.suffix)
+    }
+
     /// The spelling that most likely gives this text. The caller checks that it does.
     pub fn spelling(&self) -> NumberSpelling {
         let small = |len: usize| u8::try_from(len).unwrap_or(u8::MAX);
@@ -134,6 +143,8 @@ impl<'a> Lexed<'a> {
             group: self.group,
             exponent,
             suffix: self.suffix.into(),
+            negative: self.has_other_minus().then(|| self.affixes.map(String::from)),
+            width: 0,
         };
         let min_decimals = small(self.fraction.map_or(0, str::len));
         NumberSpelling {

@@ -8,9 +8,12 @@ pub(crate) mod floats;
 mod groups;
 mod lanes;
 mod lex;
+mod padding;
 mod piece;
 mod plain;
+mod repeats;
 mod scale;
+mod speller;
 mod write;
 
 use serde::{Deserialize, Serialize};
@@ -113,6 +116,25 @@ struct Style {
     exponent: Option<Exponent>,
     #[serde(skip_serializing_if = "is_default")]
     suffix: String,
+    /// All that stands before and after a negative number, if that has no leading minus: `($` and `)`.
+    #[serde(skip_serializing_if = "is_default")]
+    negative: Option<[String; 2]>,
+    /// Spaces go before a cell until it has so many bytes.
+    #[serde(skip_serializing_if = "is_default")]
+    width: u8,
+}
+
+impl Style {
+    /// The parts of what stands before the digits, and what stands after them and any exponent.
+    fn affixes(&self, is_negative: bool) -> ([&str; 3], &str) {
+        let sign = match (&self.negative, is_negative) {
+            (Some([prefix, suffix]), true) => return ([prefix, "", ""], suffix),
+            (None, true) => "-",
+            (_, false) if self.plus => "+",
+            (_, false) => "",
+        };
+        ([&self.before_sign, sign, &self.after_sign], &self.suffix)
+    }
 }
 
 /// Scientific notation, with one digit before the mark.

@@ -17,6 +17,12 @@ impl Piece {
         Some(Self { word: u64::from_le_bytes(bytes), len: text.len() })
     }
 
+    /// Its bytes and then those of `next`, if they fit.
+    pub fn then(self, next: Self) -> Option<Self> {
+        let word = self.word | next.word.unbounded_shl(8 * self.len as u32);
+        Some(Self { word, len: self.len + next.len }).filter(|both| both.len <= 8)
+    }
+
     #[inline(always)]
     fn spare_bits(self) -> u32 {
         8 * (8 - self.len as u32)
@@ -48,17 +54,20 @@ impl Piece {
 }
 
 impl Style {
-    /// What stands before a number that is not negative, and before one that is.
-    pub(super) fn prefixes(&self) -> Option<[Piece; 2]> {
-        let prefix = |sign: &str| Piece::new([&self.before_sign, sign, &self.after_sign].concat().as_bytes());
-        Some([prefix(if self.plus { "+" } else { "" })?, prefix("-")?])
+    /// What stands before and after a number that is not negative, and one that is.
+    pub(super) fn pieces(&self) -> Option<[[Piece; 2]; 2]> {
+        let around = |is_negative| {
+            let (prefix, suffix) = self.affixes(is_negative);
+            Some([Piece::new(prefix.concat().as_bytes())?, Piece::new(suffix.as_bytes())?])
+        };
+        Some([around(false)?, around(true)?])
     }
 
     /// Whether its cells can be read and written many at a time.
     pub(super) fn is_quick(&self) -> bool {
         self.min_digits.is_none()
             && self.group.is_none_or(|separator| separator.is_ascii())
-            && self.prefixes().is_some()
-            && Piece::new(self.suffix.as_bytes()).is_some()
+            && (self.group.is_none() || self.exponent.is_none())
+            && self.pieces().is_some()
     }
 }

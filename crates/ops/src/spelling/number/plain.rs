@@ -75,46 +75,46 @@ fn read_batches<const WORDS: usize>(text: &[u8], cells: &[Span], mark: DecimalMa
     let padded_len = cells.len().next_multiple_of(BATCH);
     let (mut all_digits, mut all_shapes) = (Vec::with_capacity(padded_len), Vec::with_capacity(padded_len));
     vectorized!(simd => {
-            let (mut words, mut firsts, mut lens) = ([[0; BATCH]; WORDS], [0; BATCH], [0; BATCH]);
-            let (mut digits, mut shapes, mut narrow_shapes) = ([0; BATCH], [0; BATCH], [0; BATCH]);
-            for spans in cells.chunks(BATCH) {
-                let first_byte = |span: Span| i64::from(text.get(span.start as usize).copied().unwrap_or(0));
-                // A whole batch has a fixed length, which lets its loop be unrolled.
-                let padded: [Span; BATCH];
-                let batch = match spans.first_chunk::<BATCH>() {
-                    Some(batch) => batch,
-                    None => {
-                        padded = std::array::from_fn(|lane| spans[lane.min(spans.len() - 1)]);
-                        &padded
-                    }
-                };
-                for (lane, &span) in batch.iter().enumerate() {
-                    let loaded = load::<WORDS>(text, span.end as usize);
-                    (0..WORDS).for_each(|word| words[word][lane] = loaded[word]);
-                    firsts[lane] = first_byte(span);
+        let (mut words, mut firsts, mut lens) = ([[0; BATCH]; WORDS], [0; BATCH], [0; BATCH]);
+        let (mut digits, mut shapes, mut narrow_shapes) = ([0; BATCH], [0; BATCH], [0; BATCH]);
+        for spans in cells.chunks(BATCH) {
+            let first_byte = |span: Span| i64::from(text.get(span.start as usize).copied().unwrap_or(0));
+            // A whole batch has a fixed length, which lets its loop be unrolled.
+            let padded: [Span; BATCH];
+            let batch = match spans.first_chunk::<BATCH>() {
+                Some(batch) => batch,
+                None => {
+                    padded = std::array::from_fn(|lane| spans[lane.min(spans.len() - 1)]);
+                    &padded
                 }
-    for (len, span) in lens.iter_mut().zip(batch) {
-                    *len = span.len() as i64;
-                }
-                for lane in (0..BATCH).step_by(LANES) {
-                    let lanes = lane..lane + LANES;
-                    let negative = i64x4::from_slice(simd, &firsts[lanes.clone()]).simd_eq(i64::from(b'-'));
-                    let len = i64x4::from_slice(simd, &lens[lanes.clone()]) + negative.to_vector();
-                    let mut number = Number::new(simd, len, mark);
-                    for (word, words) in words.iter().enumerate() {
-                        number.append(u64x4::from_slice(simd, &words[lanes.clone()]), word, WORDS);
-                    }
-                    let (value, shape) = number.finish(negative, WORDS);
-                    value.store_slice(&mut digits[lanes.clone()]);
-                    shape.store_slice(&mut shapes[lanes]);
-                }
-                for (narrow, &shape) in narrow_shapes.iter_mut().zip(&shapes) {
-                    *narrow = shape as u8;
-                }
-                all_digits.extend_from_slice(&digits);
-                all_shapes.extend_from_slice(&narrow_shapes);
+            };
+            for (lane, &span) in batch.iter().enumerate() {
+                let loaded = load::<WORDS>(text, span.end as usize);
+                (0..WORDS).for_each(|word| words[word][lane] = loaded[word]);
+                firsts[lane] = first_byte(span);
             }
-        });
+            for (len, span) in lens.iter_mut().zip(batch) {
+                *len = span.len() as i64;
+            }
+            for lane in (0..BATCH).step_by(LANES) {
+                let lanes = lane..lane + LANES;
+                let negative = i64x4::from_slice(simd, &firsts[lanes.clone()]).simd_eq(i64::from(b'-'));
+                let len = i64x4::from_slice(simd, &lens[lanes.clone()]) + negative.to_vector();
+                let mut number = Number::new(simd, len, mark);
+                for (word, words) in words.iter().enumerate() {
+                    number.append(u64x4::from_slice(simd, &words[lanes.clone()]), word, WORDS);
+                }
+                let (value, shape) = number.finish(negative, WORDS);
+                value.store_slice(&mut digits[lanes.clone()]);
+                shape.store_slice(&mut shapes[lanes]);
+            }
+            for (narrow, &shape) in narrow_shapes.iter_mut().zip(&shapes) {
+                *narrow = shape as u8;
+            }
+            all_digits.extend_from_slice(&digits);
+            all_shapes.extend_from_slice(&narrow_shapes);
+        }
+    });
     all_digits.truncate(cells.len());
     all_shapes.truncate(cells.len());
     (all_digits, all_shapes)

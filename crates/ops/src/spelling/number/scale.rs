@@ -114,7 +114,11 @@ pub(super) fn most_decimals(digits: &[i64], scale: &[i16]) -> i16 {
         (zeros >= 3).then(|| scale - extra as i16 - zeros as i16)
     };
     let mut most = if let [shared] = *scale { shared } else { 0 };
+    let longest = simd::fold(scale, 0, i16::max);
     for (&digits, &scale) in digits.iter().zip(scale) {
+        if most >= longest {
+            break;
+        }
         // Most noise is a few units away from a number that has no more decimals than those seen.
         let is_known_noise = || {
             10u64.checked_pow(scale.abs_diff(most).into()).is_some_and(|step| {

@@ -4,7 +4,7 @@ use std::fmt::NumBuffer;
 
 use pourback_core::Span;
 
-use super::{Decimal, Exponent, NO_NUMBER, NumberSpelling, Style, draft};
+use super::{Decimal, Exponent, NO_NUMBER, NumberSpelling, Style, draft, padding, repeats};
 use crate::spelling::{Out, Spelling};
 
 impl Spelling for NumberSpelling {
@@ -37,11 +37,8 @@ impl Spelling for NumberSpelling {
         let decimals = (last_nonzero - mark).max(self.min_decimals.into());
         let whole_digits = mark.max(style.min_digits.unwrap_or(1).max((decimals == 0).into()).into());
 
-        out.push(style.before_sign.as_bytes());
-        if value.digits < 0 || style.plus {
-            out.push(if value.digits < 0 { b"-" } else { b"+" });
-        }
-        out.push(style.after_sign.as_bytes());
+        let (start, (prefix, suffix)) = (out.0.len(), style.affixes(value.digits < 0));
+        prefix.iter().for_each(|part| out.push(part.as_bytes()));
         for left in (1..=whole_digits).rev() {
             out.push(&[digit(mark - left)]);
             if let Some(group) = style.group.filter(|_| left > 1 && left % 3 == 1) {
@@ -55,11 +52,22 @@ impl Spelling for NumberSpelling {
         if let Some(exponent) = style.exponent {
             exponent.write(natural_mark - mark, out);
         }
-        out.push(style.suffix.as_bytes());
+        out.push(suffix.as_bytes());
+        if let Some(spaces) = usize::from(style.width).checked_sub(out.0.len() - start) {
+            out.0.splice(start..start, std::iter::repeat_n(b' ', spaces));
+        }
     }
 
     fn draft(&self, (digits, scale): Self::Column<'_>, spans: &mut [Span]) -> Out {
-        draft::write(self, digits, scale, spans)
+        let draft = |digits: &[i64], spans: &mut [Span]| {
+            let out = draft::write(self, digits, scale, spans);
+            match &self.style {
+                Some(style) if style.width > 0 => padding::add(&out.0, spans, style.width),
+                _ => out,
+            }
+        };
+        let repeated = (scale.len() == 1).then(|| repeats::write(digits, spans, draft)).flatten();
+        repeated.unwrap_or_else(|| draft(digits, spans))
     }
 }
 
