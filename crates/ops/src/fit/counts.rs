@@ -117,6 +117,20 @@ impl Parsed {
         is_choosy: bool,
         na: &MissingWords,
     ) -> Result<Option<NDArray>> {
+        if let Some(keyed) = &self.keyed {
+            let (distinct, mut is_lacking) = (keyed.distinct.strings()?, vec![false; keyed.distinct.len()]);
+            rows.select(&keyed.keys, &Serial)?
+                .positions(distinct.len())?
+                .iter()
+                .for_each(|&key| is_lacking[key] = true);
+            if distinct
+                .iter()
+                .zip(is_lacking)
+                .all(|(cell, is_lacking)| !is_lacking || na.contains(cell.trim()))
+            {
+                return Ok(None);
+            }
+        }
         Ok(Some(match (self.dtype, self.reading, &self.kept[..]) {
             _ if is_choosy || self.reading == Reading::Text => rows.select(&self.cells()?, &Serial)?,
             (DType::Str, _, [_, blanks, ..])

@@ -18,6 +18,8 @@ pub(crate) struct Lookup {
 
 #[derive(Debug)]
 enum Keys {
+    /// As for a boolean. Comparing with both is a loop of vectors, which a table's is not.
+    Pair([i64; 2]),
     Numbers(Table),
     /// The place of each distinct string.
     Strings(Interner, Vec<i64>),
@@ -42,6 +44,9 @@ impl Lookup {
             true => simd::map(&keys.cast(DType::F64)?.values()?, float_key),
             false => keys.to_words()?.values()?.into_owned(),
         };
+        if let [first, second] = words[..] {
+            return Ok(Self { keys: Keys::Pair([first, second]), has_repeats: first == second });
+        }
         let (table, has_repeats) = Table::new(&words, searches)?;
         Ok(Self { keys: Keys::Numbers(table), has_repeats })
     }
@@ -54,14 +59,11 @@ impl Lookup {
         finish: impl Fn(i64) -> T + Sync,
     ) -> Result<Vec<T>> {
         Ok(match &self.keys {
-            Keys::Numbers(table) if values.dtype().is_float() => {
-                mapped(&values.cast_on(DType::F64, backend)?.values()?, backend, |value| {
-                    finish(table.find(float_key(value)))
-                })
-            }
-            Keys::Numbers(table) => mapped(&values.cast_on(DType::I64, backend)?.values()?, backend, |key| {
-                finish(table.find(key))
+            &Keys::Pair([first, second]) => find_words(values, backend, move |key| {
+                let later = if key == second { 1 } else { ABSENT };
+                finish(if key == first { 0 } else { later })
             }),
+            Keys::Numbers(table) => find_words(values, backend, |key| finish(table.find(key))),
             Keys::Strings(interner, places) => {
                 let strings = values.strings()?;
                 mapped(strings.spans(), backend, |span| {
@@ -70,6 +72,21 @@ impl Lookup {
             }
         }?)
     }
+}
+
+/// `find` of the key of each number or datetime.
+#[inline(always)]
+fn find_words<T: Number>(
+    values: &NDArray,
+    backend: &dyn Backend,
+    find: impl Fn(i64) -> T + Sync,
+) -> pourback_core::Result<Vec<T>> {
+    if values.dtype().is_float() {
+        return mapped(&values.cast_on(DType::F64, backend)?.values()?, backend, move |value| {
+            find(float_key(value))
+        });
+    }
+    mapped(&values.cast_on(DType::I64, backend)?.values()?, backend, find)
 }
 
 /// Words that are equal where floats match.

@@ -3,7 +3,7 @@
 use std::hint::select_unpredictable;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use pourback_core::{Backend, DType, NDArray, Span, Strings, memory};
+use pourback_core::{Backend, DType, NDArray, Span, Strings, memory, simd};
 
 use super::CatToIndex;
 use crate::interner::{BATCH, Interner};
@@ -125,9 +125,7 @@ impl CatToIndex {
                 lookup.find(&keys, backend, |place| own.get(place as usize).copied().unwrap_or(unknown))
             }
         }?;
-        // Only these have twins: the other zero, and the other NaNs.
-        let has_twin = |&value: &f64| value == 0.0 || value.is_nan();
-        if !cats.dtype().is_float() || !self.categories.cast(DType::F64)?.values()?.iter().any(has_twin) {
+        if !cats.dtype().is_float() || !self.may_have_twins_in(&keys)? {
             return Ok((indices, Vec::new()));
         }
         let (entries, words) = (self.entries()?.cast(cats.dtype())?.to_words()?, cats.to_words()?);
@@ -139,5 +137,18 @@ impl CatToIndex {
         let inexact =
             (0..words.len()).filter(|&row| (indices[row] != unknown) & (named[row] != words[row])).collect();
         Ok((indices, inexact))
+    }
+
+    /// Whether any of some floats could match a category without being identical: the other zero, or another NaN.
+    fn may_have_twins_in(&self, floats: &NDArray) -> Result<bool> {
+        let own = self.categories.cast(DType::F64)?.into_vec::<f64>()?;
+        if own.iter().any(|value| value.is_nan()) {
+            return Ok(true);
+        }
+        let Some(twin) = own.iter().find(|&&value| value == 0.0).map(|zero| (-zero).to_bits()) else {
+            return Ok(false);
+        };
+        let is_twin = move |any: u64, value: f64| any | u64::from(value.to_bits() == twin);
+        Ok(simd::fold(&floats.cast(DType::F64)?.values()?, 0, is_twin) != 0)
     }
 }

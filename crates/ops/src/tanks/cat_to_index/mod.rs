@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use documented::{Documented, DocumentedFieldsOpt};
 use pourback_core::memory::mapped;
-use pourback_core::{Backend, DType, Mask, NAT, NDArray, Number, OutOfRange};
+use pourback_core::{Backend, DType, Mask, NAT, NDArray, Number, OutOfRange, Strings};
 use serde::{Deserialize, Serialize};
 
 use self::find::Finder;
@@ -144,7 +144,11 @@ impl CatToIndex {
     fn entries(&self) -> Result<&NDArray> {
         let build = || {
             let last = match self.categories.dtype() {
-                DType::Str => NDArray::from_strs([self.missing_words().first().map_or("", |word| word)])?,
+                DType::Str => {
+                    // No index names the spaces. Strings near the end of a text are copied slowly.
+                    let slack = " ".repeat(Strings::SLACK);
+                    NDArray::from_strs([self.missing_words().first().map_or("", |word| word), &slack])?
+                }
                 DType::DateTime(unit) => NDArray::from_ticks(vec![NAT], unit),
                 number => NDArray::from([f64::NAN]).cast(number)?,
             };
