@@ -222,17 +222,14 @@ impl Tally {
         }
     }
 
-    /// Counts each string, and gives their numbers.
+    /// Counts each string, and appends their numbers to `ids`.
     #[inline(never)]
-    pub fn add_all(&mut self, text: &str, spans: &[Span]) -> Vec<usize> {
+    pub fn add_all(&mut self, text: &str, spans: &[Span], ids: &mut Vec<usize>) {
         // Counting comes after, so that no lookup waits for the store before it.
-        let mut ids = vec![0; spans.len()];
-        for (id, &span) in ids.iter_mut().zip(spans) {
-            *id = self.strings.intern(text, span);
-        }
+        let start = ids.len();
+        ids.extend(spans.iter().map(|&span| self.strings.intern(text, span)));
         self.counts.resize(self.strings.ends.len(), 0);
-        ids.iter().for_each(|&id| self.counts[id] += 1);
-        ids
+        ids[start..].iter().for_each(|&id| self.counts[id] += 1);
     }
 
     pub fn merge(&mut self, other: &Self) {

@@ -93,6 +93,7 @@ pub enum Form {
 }
 
 impl Column {
+    // Stored fits are told apart by these words, so they never change.
     pub(super) const UNWANTED: &str = "not to be a feature";
     pub(super) const EMPTY: &str = "no values";
     const UNKNOWN: &str = "not in the fit";

@@ -77,7 +77,7 @@ impl Survey {
             _ => {
                 let cells = chosen(block.cells()?)?;
                 let cells = cells.strings()?;
-                measure.tally.add_all(cells.text(), cells.spans());
+                measure.tally.add_all(cells.text(), cells.spans(), &mut Vec::new());
                 return Ok(measure);
             }
         };

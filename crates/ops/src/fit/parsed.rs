@@ -68,9 +68,10 @@ pub struct Parsed {
 
 /// A vector of strings, as its distinct ones and the place of each row among those.
 #[derive(Debug, Clone)]
-#[allow(missing_docs, reason = "the names say it all")]
 pub struct Keyed {
+    /// In order of appearance.
     pub distinct: NDArray,
+    /// As `i64`.
     pub keys: NDArray,
 }
 

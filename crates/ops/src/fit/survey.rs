@@ -52,6 +52,15 @@ impl Survey {
         Self::gather(cells, reading, na, Depth::Full)
     }
 
+    /// As [`read`](Self::read), for cells that are not to be kept.
+    pub fn of_cells(cells: &NDArray, reading: Reading, na: &MissingWords) -> Result<Self> {
+        if reading != Reading::Text {
+            return Ok(Self::read(cells, reading, na)?.1);
+        }
+        let mut census = Census::new(na);
+        Ok(Self { gathered: Gathered::Texts(Texts::survey(&cells.strings()?, false, &mut census).0), census })
+    }
+
     /// Surveys typed values that are not to be kept.
     pub fn of_values(values: &NDArray, nulls: Option<&[bool]>, na: &MissingWords) -> Result<Self> {
         let decimals = match values.dtype() {
@@ -91,7 +100,7 @@ impl Survey {
     pub fn of_typed(block: &Parsed, na: &MissingWords) -> Result<Self> {
         let first = &block.outputs[0];
         Ok(match (block.reading, &block.outputs[..]) {
-            (Reading::Text, _) => Self::read(first, Reading::Text, na)?.1,
+            (Reading::Text, _) => Self::of_cells(first, Reading::Text, na)?,
             (Reading::Number(_), [digits, scale]) => {
                 let numbers = Numbers::of_decimals(&digits.values()?, &scale.values()?, true);
                 Self::of_numbers(Numbers { decimals: scale.get(&[0])?, ..numbers }, first.len())
@@ -131,11 +140,11 @@ impl Survey {
     ) -> Result<(Parsed, Self)> {
         let (strings, mut census, gathers) = (cells.strings()?, Census::new(na), depth != Depth::Census);
         let (outputs, kept, gathered) = match reading {
+            Reading::Text if !gathers => (vec![cells.clone()], Vec::new(), None),
             Reading::Text => {
-                let surveyed = gathers.then(|| Texts::survey(&strings, depth == Depth::Full, &mut census));
-                let (texts, keyed) = surveyed.transpose()?.unzip();
-                let parsed = Parsed { keyed: keyed.flatten(), ..Parsed::text(cells.clone()) };
-                return Ok((parsed, Self { census, gathered: texts.map_or_default(Gathered::Texts) }));
+                let (texts, keys) = Texts::survey(&strings, depth == Depth::Full, &mut census);
+                let parsed = Parsed { keyed: texts.keyed(&keys)?, ..Parsed::text(cells.clone()) };
+                return Ok((parsed, Self { census, gathered: Gathered::Texts(texts) }));
             }
             Reading::Number(mark) => {
                 let column = NumberColumn::read(&strings, mark, na);

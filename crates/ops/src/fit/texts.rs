@@ -1,5 +1,7 @@
 //! What is gathered from a column that is read as it stands, and whether that makes it a category.
 
+use std::cell::LazyCell;
+
 use pourback_core::{NDArray, Strings, simd};
 use serde::{Deserialize, Serialize};
 
@@ -33,17 +35,13 @@ pub(super) enum Distinct {
 
 impl Texts {
     /// If it counts the cells, it also gives the place of each among the distinct ones.
-    pub fn survey(
-        cells: &Strings<'_>,
-        always_count: bool,
-        census: &mut Census,
-    ) -> Result<(Self, Option<Keyed>)> {
+    pub fn survey(cells: &Strings<'_>, always_count: bool, census: &mut Census) -> (Self, Vec<usize>) {
         let (probe, rest) = cells.spans().split_at(PROBE.max(cells.len() / 32).min(cells.len()));
-        let mut tally = Tally::default();
-        let mut keys = tally.add_all(cells.text(), probe);
+        let (mut tally, mut keys) = (Tally::default(), Vec::with_capacity(cells.len()));
+        tally.add_all(cells.text(), probe, &mut keys);
         // A block of documents has too few rows to tell by, and counting them would hold them all.
-        let are_documents = || cells.byte_len() > DOCUMENT_BYTES * cells.len();
-        if !always_count && 2 * tally.len() > probe.len() && (!rest.is_empty() || are_documents()) {
+        let are_documents = LazyCell::new(|| cells.byte_len() > DOCUMENT_BYTES * cells.len());
+        if !always_count && 2 * tally.len() > probe.len() && (!rest.is_empty() || *are_documents) {
             let values = tally.iter().filter(|(cell, _)| !words::is_missing(cell));
             let (count, spaces) =
                 (values.clone().map(|(_, count)| count).sum(), count_spaces(values.clone()));
@@ -53,16 +51,23 @@ impl Texts {
                 let sketch = Sketch::of(cells.iter());
                 let (count, spaces) = (cells.len() as u64, count_spaces(cells.iter().map(|cell| (cell, 1))));
                 let empty = cells.iter().filter(|cell| words::is_missing(cell)).count() as u64;
-                if carried_kind(sketch.estimate(), count - empty, spaces).is_some() || are_documents() {
+                if carried_kind(sketch.estimate(), count - empty, spaces).is_some() || *are_documents {
                     cells.iter().for_each(|cell| _ = census.add(cell, 1));
-                    return Ok((Self { distinct: Distinct::Estimated(sketch), spaces }, None));
+                    return (Self { distinct: Distinct::Estimated(sketch), spaces }, Vec::new());
                 }
             }
         }
-        keys.append(&mut tally.add_all(cells.text(), rest));
-        let keys = NDArray::from_vec(simd::map(&keys, |key| key as i64));
-        let keyed = Keyed { distinct: tally.to_array()?, keys };
-        Ok((Self::of_tally(tally, census), Some(keyed)))
+        tally.add_all(cells.text(), rest, &mut keys);
+        (Self::of_tally(tally, census), keys)
+    }
+
+    /// The cells of a block, given the `keys` from its survey, if that counted them.
+    pub fn keyed(&self, keys: &[usize]) -> Result<Option<Keyed>> {
+        let Distinct::Counted(tally) = &self.distinct else { return Ok(None) };
+        Ok(Some(Keyed {
+            distinct: tally.to_array()?,
+            keys: NDArray::from_vec(simd::map(keys, |key| key as i64)),
+        }))
     }
 
     pub fn of_tally(tally: Tally, census: &mut Census) -> Self {

@@ -86,7 +86,7 @@ impl Words {
     pub(super) fn count(&mut self, tokens: &NDArray) -> Result<()> {
         if let Vocabulary::Learned { counts, .. } = &mut self.vocabulary {
             let tokens = tokens.strings()?;
-            counts.add_all(tokens.text(), tokens.spans());
+            counts.add_all(tokens.text(), tokens.spans(), &mut Vec::new());
         }
         Ok(())
     }

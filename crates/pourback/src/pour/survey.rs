@@ -210,7 +210,7 @@ impl Surveyor {
             let survey = match keys {
                 Some(keys) => Survey::of_keys(values, nulls.as_deref(), &keys, na)?,
                 None if values.dtype() == DType::Str => {
-                    Survey::read(values, self.likeliest(column, values, guesses)?, na)?.1
+                    Survey::of_cells(values, self.likeliest(column, values, guesses)?, na)?
                 }
                 None => Survey::of_values(values, nulls.as_deref(), na)?,
             };
