@@ -49,12 +49,17 @@ impl<T, const N: usize> std::ops::Deref for Table<T, N> {
     }
 }
 
+/// An empty vector with room for `len` elements.
+pub fn with_room<T>(len: usize) -> Result<Vec<T>> {
+    Ok(Fresh::new(len)?.values)
+}
+
 /// Appends to a vector that may grow large. Room costs nothing until it is touched, so it is taken in long steps.
 pub fn append<T: Copy>(values: &mut Vec<T>, more: &[T]) -> Result<()> {
     let len = values.len() + more.len();
     if len > values.capacity() {
         let step = if size_of_val(&values[..]) < 64 << 20 { 16 } else { 2 };
-        let mut larger = Fresh::new(step * len)?.values;
+        let mut larger = with_room(step * len)?;
         larger.extend_from_slice(values);
         *values = larger;
     }

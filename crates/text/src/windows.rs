@@ -2,11 +2,16 @@
 
 use std::ops::Range;
 
+use pourback_core::memory;
+
 use crate::error::ensure;
 use crate::{Encoded, Result, Specials};
 
 /// The longest window.
 const MAX_WINDOW: usize = 1 << 20;
+
+/// The most cells in the windows of one text, which a stride near the length would make of few tokens.
+const MAX_CELLS: usize = 1 << 28;
 
 /// How texts are cut into windows.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -55,23 +60,27 @@ impl Windows {
         self.ranges(0..tokens, self.room()).len()
     }
 
-    /// The windows of each text.
-    pub fn cut(&self, texts: &Encoded) -> Windowed {
-        let mut out = self.with_room(texts);
+    /// The windows of each text. Those of one may have 2<sup>28</sup> cells.
+    pub fn cut(&self, texts: &Encoded) -> Result<Windowed> {
+        let counts = texts.inner_rows(&self.specials).map(|tokens| Ok(self.count(tokens.len())));
+        let mut out = self.with_room(counts, texts.want.offsets)?;
         for (row, range) in self.each_window(texts) {
             self.push(&mut out, row, (texts, range), None);
         }
-        out
+        Ok(out)
     }
 
     /// The windows of each second text, each after the whole of its first text, such as a question.
     pub fn cut_pairs(&self, firsts: &Encoded, seconds: &Encoded) -> Result<Windowed> {
         let are_alike = firsts.len() == seconds.len() && firsts.want.offsets == seconds.want.offsets;
         ensure(are_alike, "pairs need as many first texts as second ones, encoded alike")?;
-        let (mut out, between) = (Windowed::default(), self.specials.between()?);
+        let between = self.specials.between()?;
         let pairs = firsts.inner_rows(&self.specials).zip(seconds.inner_rows(&self.specials));
+        let ranges = |first: usize, second| Ok(self.ranges(second, self.room_beside(first + between.len())?));
+        let counts = pairs.clone().map(|(first, second)| ranges(first.len(), second).map(|each| each.len()));
+        let mut out = self.with_room(counts, firsts.want.offsets)?;
         for (row, (first, second)) in pairs.enumerate() {
-            for range in self.ranges(second, self.room_beside(first.len() + between.len())?) {
+            for range in ranges(first.len(), second)? {
                 self.push(&mut out, row, (firsts, first.clone()), Some((between, seconds, range)));
             }
         }
@@ -153,16 +162,25 @@ impl Windows {
         rows.flat_map(|(row, tokens)| self.ranges(tokens, self.room()).map(move |range| (row, range)))
     }
 
-    fn with_room(&self, texts: &Encoded) -> Windowed {
-        let cells = self.each_window(texts).count() * self.len;
-        let with_offsets = if texts.want.offsets { cells } else { 0 };
-        Windowed {
-            input_ids: Vec::with_capacity(cells),
-            attention_mask: Vec::with_capacity(cells),
-            offsets: Vec::with_capacity(with_offsets),
-            word_ids: Vec::with_capacity(with_offsets),
-            ..Windowed::default()
+    /// Empty matrices, with room for so many windows of each text.
+    fn with_room(&self, counts: impl Iterator<Item = Result<usize>>, has_offsets: bool) -> Result<Windowed> {
+        let mut cells = 0;
+        for count in counts {
+            let own = count?.saturating_mul(self.len);
+            let problem = format_args!(
+                "the windows of one text would have {own} cells, and {MAX_CELLS} is the most. Give a smaller stride, or split the text"
+            );
+            ensure(own <= MAX_CELLS, problem)?;
+            cells += own;
         }
+        let with_offsets = if has_offsets { cells } else { 0 };
+        Ok(Windowed {
+            input_ids: memory::with_room(cells)?,
+            attention_mask: memory::with_room(cells)?,
+            offsets: memory::with_room(with_offsets)?,
+            word_ids: memory::with_room(with_offsets)?,
+            ..Windowed::default()
+        })
     }
 
     fn push(

@@ -131,8 +131,8 @@ impl Tokenizer<'_> {
             ),
             Some(windows) => {
                 kept.lengths = encoded.rows().map(|row| row.len()).collect();
+                let cut = windows.cut(&encoded)?;
                 labels = labels.map(|labels| windows.spread(&labels, &encoded, IGNORED));
-                let cut = windows.cut(&encoded);
                 let tensors = vec![
                     as_i32(cut.input_ids)?,
                     as_i32(cut.attention_mask)?,

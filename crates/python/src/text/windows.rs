@@ -56,7 +56,7 @@ impl Windows {
         let layout = text::Windows::new(len, stride, vocabulary.specials()).or_raise()?;
         let cut = py.detach(|| match second {
             Some(second) => layout.cut_pairs(&texts, &second.tokens),
-            None => Ok(layout.cut(&texts)),
+            None => layout.cut(&texts),
         });
         let Windowed { input_ids, attention_mask, token_type_ids, offsets, word_ids, rows, .. } =
             cut.or_raise()?;

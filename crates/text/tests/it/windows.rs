@@ -10,7 +10,7 @@ fn windows_overlap_and_are_padded() -> Result<()> {
     let encoder = encoder(true);
     for specials in [true, false] {
         let texts = encoder.encode_batch(&["a b c d e f", ""], Want { specials, ..Want::ALL }, &Serial)?;
-        let cut = Windows::new(5, 1, encoder.vocabulary().specials())?.cut(&texts);
+        let cut = Windows::new(5, 1, encoder.vocabulary().specials())?.cut(&texts)?;
         let rows = Vec::from_iter(cut.input_ids.chunks(5).map(|row| spelled(row, &encoder)));
         assert_eq!(
             rows,
@@ -26,6 +26,17 @@ fn windows_overlap_and_are_padded() -> Result<()> {
         assert_eq!(cut.word_ids[10..], [-1, 4, 5, -1, -1, -1, -1, -1, -1, -1]);
         assert_eq!(cut.offsets[10..14], [[0, 0], [8, 9], [10, 11], [0, 0]]);
     }
+    Ok(())
+}
+
+#[test]
+fn a_stride_that_would_multiply_a_text_beyond_the_limit_is_refused() -> Result<()> {
+    let encoder = encoder(true);
+    let (long, short) = (encoder.encode(&"a ".repeat(70_000), Want::IDS)?, encoder.encode("a", Want::IDS)?);
+    let windows = Windows::new(8_192, 8_187, encoder.vocabulary().specials())?;
+    assert!(windows.cut_pairs(&short, &long).unwrap_err().to_string().contains("Give a smaller stride"));
+    let windows = Windows::new(8_192, 8_189, encoder.vocabulary().specials())?;
+    assert!(windows.cut(&long).unwrap_err().to_string().contains("Give a smaller stride"));
     Ok(())
 }
 
