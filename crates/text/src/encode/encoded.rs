@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use pourback_core::memory;
+use pourback_core::{Auto, Backend, memory, pipeline, string_from_utf8};
 
 use crate::error::ensure;
 use crate::{Error, Residual, Result, Specials, Vocabulary, Want};
@@ -59,16 +59,29 @@ impl Encoded {
 
     /// The texts, exactly as they were.
     pub fn pump(&self, vocabulary: &Vocabulary) -> Result<Vec<String>> {
+        self.pump_on(vocabulary, &Auto)
+    }
+
+    /// As [`pump`](Self::pump), on a backend.
+    pub fn pump_on(&self, vocabulary: &Vocabulary, backend: &dyn Backend) -> Result<Vec<String>> {
         ensure(self.want.residual, "the texts were encoded without a residual")?;
-        let (mut rows, mut texts) = (self.inner_rows(vocabulary.specials()), Vec::with_capacity(self.len()));
-        for residual in &self.residuals {
+        let (mut rows, mut residuals) = (self.inner_rows(vocabulary.specials()), self.residuals.iter());
+        let mut texts = Vec::with_capacity(self.len());
+        let next_block = || {
+            let Some(residual) = residuals.next() else { return Ok(None) };
             let ids = rows.by_ref().take(residual.rows()).map(|row| self.ids.get(row));
-            let ids = ids.collect::<Option<Vec<_>>>().ok_or(Error::WrongResidual)?;
+            Ok(Some((residual, ids.collect::<Option<Vec<_>>>().ok_or(Error::WrongResidual)?)))
+        };
+        let restore = |(residual, ids): (&Residual, Vec<&[u32]>)| {
             let restored = residual.restore(ids.into_iter(), vocabulary)?;
-            for row in restored.rows() {
-                texts.push(String::from_utf8(restored.bytes[row].into()).map_err(|_| Error::WrongResidual)?);
-            }
-        }
+            let text =
+                |row| string_from_utf8(Vec::from(&restored.bytes[row])).map_err(|_| Error::WrongResidual);
+            restored.rows().map(text).collect::<Result<Vec<_>>>()
+        };
+        pipeline(backend, next_block, restore, |block| {
+            texts.extend(block);
+            Ok(())
+        })?;
         Ok(texts)
     }
 
