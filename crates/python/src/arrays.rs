@@ -2,6 +2,7 @@
 
 pub mod dtypes;
 mod memory;
+mod packed;
 mod strings;
 
 use numpy::PyUntypedArray;

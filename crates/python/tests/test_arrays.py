@@ -64,6 +64,16 @@ def test_strings_lose_nothing(make):
     assert (back.dtype, back.tolist()) == (np.dtypes.StringDType(), texts)
 
 
+def test_strings_of_any_width_in_any_layout():
+    texts = np.array([["a", "b" * 20, ""], ["c" * 300, "é", "d"]], "T")
+    for view in [texts.T, texts[::-1, ::2], texts[:0], texts[1, 0, ...], np.broadcast_to(texts[0], (2, 3))]:
+        assert there_and_back(view).tolist() == view.tolist()
+    nullable = np.dtypes.StringDType(na_object=None)
+    assert there_and_back(np.array(["a", ""], nullable)).tolist() == ["a", ""]
+    with pytest.raises(TypeError, match="element 1 is NoneType"):
+        there_and_back(np.array(["a", None], nullable))
+
+
 def test_strings_of_fixed_width():
     inner = np.array([["a\0b", ""], ["😀", "c"]]).T
     assert there_and_back(inner).tolist() == inner.tolist() and there_and_back(np.array("é")).tolist() == "é"

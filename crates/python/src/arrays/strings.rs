@@ -2,11 +2,12 @@
 
 use numpy::PyUntypedArray;
 use numpy::prelude::*;
-use pourback_core::{Encoding, NDArray, StringsBuilder};
+use pourback_core::{Encoding, NDArray, SharedText, Span, StringsBuilder, string_from_utf8};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyList, PySlice, PyString};
 
+use super::packed::Packed;
 use crate::error::OrRaise;
 
 /// How many strings are objects of Python at once.
@@ -16,11 +17,9 @@ const BLOCK: usize = 1 << 12;
 pub fn to_numpy<'py>(py: Python<'py>, array: &NDArray) -> PyResult<Bound<'py, PyAny>> {
     let strings = array.strings().or_raise()?;
     let flat = super::numpy(py)?.call_method1("empty", (strings.len(), "T"))?;
-    for start in (0..strings.len()).step_by(BLOCK) {
-        py.check_signals()?;
-        let block = PyList::new(py, (start..strings.len().min(start + BLOCK)).map(|at| strings.at(at)))?;
-        flat.set_item(block_at(py, start), block)?;
-    }
+    let mut packed = Packed::hold(flat.cast()?)?;
+    strings.iter().enumerate().try_for_each(|(place, string)| packed.set(place, string))?;
+    drop(packed);
     if array.is_shapeless() || array.rank() == 1 {
         Ok(flat)
     } else {
@@ -34,10 +33,18 @@ pub fn from_numpy(array: &Bound<'_, PyUntypedArray>) -> PyResult<NDArray> {
         return from_code_points(array);
     }
     let (py, flat, mut strings) = (array.py(), array.call_method0("ravel")?, StringsBuilder::default());
+    if array.dtype().kind() == b'T'
+        && let Some(flat) = from_packed(flat.cast()?)?
+    {
+        return flat.reshape(array.shape()).or_raise();
+    }
     let is_bytes = array.dtype().kind() == b'S';
     for start in (0..array.len()).step_by(BLOCK) {
         py.check_signals()?;
-        let block = flat.get_item(block_at(py, start))?.call_method0("tolist")?.cast_into::<PyList>()?;
+        let block = flat
+            .get_item(PySlice::new(py, start as isize, (start + BLOCK) as isize, 1))?
+            .call_method0("tolist")?
+            .cast_into::<PyList>()?;
         for (item, place) in block.iter().zip(start..) {
             if let Ok(text) = item.cast::<PyString>() {
                 strings.push(text.to_str()?);
@@ -56,6 +63,20 @@ pub fn from_numpy(array: &Bound<'_, PyUntypedArray>) -> PyResult<NDArray> {
     strings.finish().and_then(|flat| flat.reshape(array.shape())).or_raise()
 }
 
+/// A vector of `StringDType`, unless it has missing values.
+fn from_packed(vector: &Bound<'_, PyUntypedArray>) -> PyResult<Option<NDArray>> {
+    let (packed, mut text, mut spans) = (Packed::hold(vector)?, Vec::new(), Vec::with_capacity(vector.len()));
+    for place in 0..vector.len() {
+        let Some(bytes) = packed.get(place) else { return Ok(None) };
+        spans.push(Span::new(text.len()..text.len() + bytes.len()));
+        text.extend_from_slice(bytes);
+    }
+    drop(packed);
+    let text =
+        string_from_utf8(text).map_err(|_| PyValueError::new_err("the array's strings are not UTF-8"))?;
+    SharedText::new(text).and_then(|text| NDArray::from_spans(text, spans)).map(Some).or_raise()
+}
+
 /// Strings of fixed width are read where they lie, without an object for each.
 fn from_code_points(array: &Bound<'_, PyUntypedArray>) -> PyResult<NDArray> {
     let width = array.dtype().itemsize() / size_of::<u32>();
@@ -68,8 +89,4 @@ fn from_code_points(array: &Bound<'_, PyUntypedArray>) -> PyResult<NDArray> {
         .map(|padded| &padded[..padded.iter().rposition(|&point| point != 0).map_or(0, |last| last + 1)]);
     let flat = NDArray::from_code_units(unpadded).and_then(|flat| flat.with_encoding(Encoding::Utf8));
     flat.and_then(|flat| flat.reshape(array.shape())).or_raise()
-}
-
-fn block_at(py: Python<'_>, start: usize) -> Bound<'_, PySlice> {
-    PySlice::new(py, start as isize, (start + BLOCK) as isize, 1)
 }
