@@ -10,6 +10,7 @@ use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, DateTime, ZipArchive, ZipWriter};
 
 use crate::lazy::BLOCK_BYTES;
+use crate::text::DEFLATE_LEVEL;
 use crate::{Error, Result, Sink, Source};
 
 /// No deflate stream expands by more.
@@ -133,10 +134,15 @@ pub(crate) struct ArchiveWriter<'a> {
 
 impl<'a> ArchiveWriter<'a> {
     pub fn new(sink: &'a mut dyn Sink, compress: bool) -> Self {
-        let method = if compress { CompressionMethod::Deflated } else { CompressionMethod::Stored };
+        let (method, level) = match compress {
+            true => (CompressionMethod::Deflated, Some(DEFLATE_LEVEL.into())),
+            false => (CompressionMethod::Stored, None),
+        };
         // A fixed time, so that the same arrays give the same bytes.
-        let options =
-            SimpleFileOptions::default().compression_method(method).last_modified_time(DateTime::DEFAULT);
+        let options = SimpleFileOptions::default()
+            .compression_method(method)
+            .compression_level(level)
+            .last_modified_time(DateTime::DEFAULT);
         Self { zip: ZipWriter::new(FailingOnce { sink: Some(sink), position: 0 }), options }
     }
 

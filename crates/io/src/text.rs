@@ -6,6 +6,8 @@ use std::io::{self, BufRead, BufReader, ErrorKind, Read, Write};
 use encoding_rs::{DecoderResult, UTF_8, UTF_16BE, UTF_16LE};
 
 const BUFFER_BYTES: usize = 64 << 10;
+/// Higher levels take twice as long, and save little.
+pub(crate) const DEFLATE_LEVEL: u32 = 3;
 
 /// How a stream is compressed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -43,7 +45,8 @@ impl Compression {
     pub fn member(self, content: &[u8]) -> io::Result<Vec<u8>> {
         match self {
             Self::Gzip => {
-                let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::new(3));
+                let mut encoder =
+                    flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::new(DEFLATE_LEVEL));
                 encoder.write_all(content)?;
                 encoder.finish()
             }
