@@ -63,6 +63,7 @@ impl SharedText {
     }
 
     /// The whole text.
+    #[inline]
     pub fn as_str(&self) -> &str {
         &self.text
     }

@@ -39,6 +39,7 @@ impl TimeUnit {
     }
 
     /// Whole ticks in a second, of which a longer unit has none.
+    #[inline]
     pub const fn per_second(self) -> i64 {
         [0, 0, 0, 0, 0, 0, 1, 1_000, 1_000_000, SECOND][self as usize]
     }

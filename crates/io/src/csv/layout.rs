@@ -195,7 +195,8 @@ impl Layout {
             }
             let start = at;
             at = fields.write(row, &mut bytes, at);
-            at += put(&mut bytes[at..], LineEnd::TEXTS.get(usize::from(line_end)).ok_or(MISFIT)?);
+            let Some(line_end) = LineEnd::TEXTS.get(usize::from(line_end)) else { return Err(MISFIT) };
+            at += put(&mut bytes[at..], line_end);
             rows.push(start..at);
         }
         for (_, aside) in asides {

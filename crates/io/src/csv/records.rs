@@ -48,6 +48,7 @@ impl Records {
             .map(|pair| Record { records: self, fields: pair[0] as usize..pair[1] as usize })
     }
 
+    #[inline]
     pub(super) fn bytes(&self) -> &[u8] {
         self.text.as_str().as_bytes()
     }
@@ -141,7 +142,7 @@ impl<'a> Record<'a> {
     }
 
     /// Whether the record has nothing but white space and delimiters.
-    #[inline]
+    #[inline(always)]
     pub fn is_blank(&self) -> bool {
         let delimiter = self.records.dialect.delimiter;
         let is_filler = |byte: &u8| byte.is_ascii_whitespace() || Some(*byte) == delimiter;
