@@ -12,7 +12,7 @@ use pourback_core::{DType, NAT, NDArray, Number, Order, TimeUnit};
 use serde::Deserialize;
 
 use super::schema::Column;
-use super::{data_type, guarded};
+use super::{dtype_for, guarded};
 use crate::pieces::{self, Piece};
 use crate::{Entry, Result, Source};
 
@@ -220,25 +220,24 @@ pub(super) fn shared<T: Number + ArrowNativeType>(array: &ArrayRef) -> NDArray {
 
 /// A column without nulls or lists, as a vector. Numbers are not copied.
 pub(super) fn values(array: &ArrayRef) -> Result<NDArray, Refusal> {
-    let without_zone = match array.data_type() {
-        DataType::Boolean => return Ok(NDArray::from_vec(array.as_boolean().values().iter().collect())),
-        DataType::Utf8 => return Ok(NDArray::from_strs(array.as_string::<i32>().iter().flatten())?),
-        DataType::LargeUtf8 => return Ok(NDArray::from_strs(array.as_string::<i64>().iter().flatten())?),
-        DataType::Utf8View => return Ok(NDArray::from_strs(array.as_string_view().iter().flatten())?),
-        DataType::Date32 => return Ok(shared::<i32>(array).cast(DType::DateTime(TimeUnit::Day))?),
-        DataType::Date64 => return Ok(shared::<i64>(array).cast(DType::DateTime(TimeUnit::Millisecond))?),
-        DataType::Timestamp(unit, _) => DataType::Timestamp(*unit, None),
-        other => other.clone(),
-    };
-    let dtype = DType::ALL.into_iter().find(|&dtype| data_type(dtype).as_ref() == Some(&without_zone));
-    let dtype = dtype.ok_or_else(|| format!("the type {without_zone} is not supported"))?;
-    let words = match dtype.width() {
-        1 => shared::<u8>(array),
-        2 => shared::<u16>(array),
-        4 => shared::<u32>(array),
-        _ => shared::<u64>(array),
-    };
-    Ok(words.reinterpret(dtype)?)
+    Ok(match array.data_type() {
+        DataType::Boolean => NDArray::from_vec(array.as_boolean().values().iter().collect()),
+        DataType::Utf8 => NDArray::from_strs(array.as_string::<i32>().iter().flatten())?,
+        DataType::LargeUtf8 => NDArray::from_strs(array.as_string::<i64>().iter().flatten())?,
+        DataType::Utf8View => NDArray::from_strs(array.as_string_view().iter().flatten())?,
+        DataType::Date32 => shared::<i32>(array).cast(DType::DateTime(TimeUnit::Day))?,
+        DataType::Date64 => shared::<i64>(array).cast(DType::DateTime(TimeUnit::Millisecond))?,
+        own => {
+            let dtype = dtype_for(own).ok_or_else(|| format!("the type {own} is not supported"))?;
+            let words = match dtype.width() {
+                1 => shared::<u8>(array),
+                2 => shared::<u16>(array),
+                4 => shared::<u32>(array),
+                _ => shared::<u64>(array),
+            };
+            words.reinterpret(dtype)?
+        }
+    })
 }
 
 /// Rows of `run` values, with a row of NaN, NaT, zeros or empty strings wherever `is_null` says.

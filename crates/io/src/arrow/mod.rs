@@ -58,6 +58,13 @@ fn data_type(dtype: DType) -> Option<DataType> {
     })
 }
 
+/// The inverse of [`data_type`], whatever the time zone.
+fn dtype_for(own: &DataType) -> Option<DType> {
+    let without_zone =
+        if let DataType::Timestamp(unit, _) = own { &DataType::Timestamp(*unit, None) } else { own };
+    DType::ALL.into_iter().find(|&dtype| data_type(dtype).as_ref() == Some(without_zone))
+}
+
 /// The bytes of a contiguous array of numbers, without a copy.
 fn shared_bytes(array: NDArray) -> Bytes {
     struct Owner(NDArray);

@@ -1,8 +1,11 @@
 //! Products of rows with a matrix. Each sum runs in order and without fused operations, so its bits are portable.
 
+use std::ops::Range;
+
 use fearless_simd::f64x8;
 use fearless_simd::prelude::*;
-use pourback_core::{Backend, NDArray, memory, vectorized};
+use pourback_core::memory::{self, Slots};
+use pourback_core::{Backend, NDArray, vectorized};
 
 use crate::Result;
 
@@ -58,31 +61,29 @@ impl Affine {
 
     pub fn apply(&self, values: &[f64], rows: usize, backend: &dyn Backend) -> Result<Vec<f64>> {
         let (inputs, outputs) = (self.inputs(), self.outputs);
-        Ok(memory::filled(
-            pourback_core::shape_len(&[rows, outputs])?,
-            ROWS * outputs,
-            backend,
-            &|range, slots| {
-                let (mut centered, mut tiles) =
-                    (vec![0.0; ROWS * inputs], vec![[0.0; COLUMNS]; ROWS * self.after.len()]);
-                let rows = range.start / outputs..range.end / outputs;
-                vectorized!(simd => for first in rows.clone().step_by(ROWS) {
-                        let count = ROWS.min(rows.end - first);
-                        for row in 0..count {
-                            let (own, values) = (&mut centered[row * inputs..][..inputs], &values[(first + row) * inputs..][..inputs]);
-                            for ((centered, value), before) in own.iter_mut().zip(values).zip(&self.before) {
-                                *centered = value - before;
-                            }
-                        }
-                        self.multiply(simd, &centered, &mut tiles);
-                        if outputs.is_multiple_of(COLUMNS) {
-                        slots.extend_groups(tiles[..count * self.after.len()].iter().copied());
-                    } else {
-                        tiles.chunks_exact(self.after.len()).take(count).for_each(|row| slots.copy(&row.as_flattened()[..outputs]));
+        let fill = |range: Range<usize>, slots: &mut Slots<'_, f64>| {
+            let (mut centered, mut tiles) =
+                (vec![0.0; ROWS * inputs], vec![[0.0; COLUMNS]; ROWS * self.after.len()]);
+            let rows = range.start / outputs..range.end / outputs;
+            vectorized!(simd => for first in rows.clone().step_by(ROWS) {
+                let count = ROWS.min(rows.end - first);
+                for row in 0..count {
+                    let own = &mut centered[row * inputs..][..inputs];
+                    let values = &values[(first + row) * inputs..][..inputs];
+                    for ((centered, value), before) in own.iter_mut().zip(values).zip(&self.before) {
+                        *centered = value - before;
                     }
-                });
-            },
-        )?)
+                }
+                self.multiply(simd, &centered, &mut tiles);
+                if outputs.is_multiple_of(COLUMNS) {
+                    slots.extend_groups(tiles[..count * self.after.len()].iter().copied());
+                } else {
+                    let rows = tiles.chunks_exact(self.after.len()).take(count);
+                    rows.for_each(|row| slots.copy(&row.as_flattened()[..outputs]));
+                }
+            });
+        };
+        Ok(memory::filled(pourback_core::shape_len(&[rows, outputs])?, ROWS * outputs, backend, &fill)?)
     }
 
     #[inline(always)]

@@ -15,22 +15,20 @@ use pourback_core::{DType, Mask, NDArray, Order, Serial, TimeUnit};
 
 use super::durations::Clock;
 use super::{decimals, strings, whole};
-use crate::arrow::{data_type, from_columns, shared_bytes};
+use crate::arrow::{dtype_for, from_columns, shared_bytes};
 use crate::{Extras, Series};
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 /// The type of the values that a column gives, if it gives any.
 pub(super) fn dtype_of(own: &DataType) -> Option<DType> {
-    let without_zone = match own {
-        DataType::Dictionary(_, values) => return dtype_of(values),
-        DataType::Utf8 | DataType::Utf8View => return Some(DType::Str),
-        DataType::Date64 => return Some(DType::DateTime(TimeUnit::Millisecond)),
-        DataType::Timestamp(unit, _) => &DataType::Timestamp(*unit, None),
-        _ if is_scaled(own) => return Some(DType::F64),
-        _ => own,
-    };
-    DType::ALL.into_iter().find(|&dtype| data_type(dtype).as_ref() == Some(without_zone))
+    match own {
+        DataType::Dictionary(_, values) => dtype_of(values),
+        DataType::Utf8 | DataType::Utf8View => Some(DType::Str),
+        DataType::Date64 => Some(DType::DateTime(TimeUnit::Millisecond)),
+        _ if is_scaled(own) => Some(DType::F64),
+        _ => dtype_for(own),
+    }
 }
 
 /// Whether it holds integers, which give floats.
