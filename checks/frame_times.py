@@ -85,8 +85,13 @@ jobs: dict[str, Callable[[], object]] = {
     "row, scikit-learn": one_by_one(column_transformer(), pandas),
 }
 # Ours leaves booleans as 0 and 1.
-alike = [place for place, name in enumerate(values) if kinds[name] != "boolean"]
-np.testing.assert_allclose(ours().fit_transform(polars)[:, alike], in_polars()[:, alike], atol=1e-5)
+alike, fitted = [name for name in values if kinds[name] != "boolean"], ours()
+matrix, features = fitted.fit_transform(polars), fitted.get_feature_names_out().tolist()
+np.testing.assert_allclose(
+    matrix[:, [features.index(name) for name in alike]],
+    in_polars()[:, [values.index(name) for name in alike]],
+    atol=1e-5,
+)
 best = dict.fromkeys(jobs, float("inf"))
 # In turns, since the machine's speed drifts.
 for name, job in [*jobs.items()] * RUNS:

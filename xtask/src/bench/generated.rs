@@ -16,7 +16,7 @@ pub struct Table {
     cell: fn(&mut Rng, usize, usize) -> String,
 }
 
-pub const ALL: [Table; 8] = [
+pub const ALL: [Table; 9] = [
     Table { name: "wide", rows: 10_000, columns: 2_000, cell: wide },
     Table { name: "quoted-text", rows: 400_000, columns: 5, cell: quoted_text },
     Table { name: "long-floats", rows: 600_000, columns: 11, cell: long_floats },
@@ -25,6 +25,7 @@ pub const ALL: [Table; 8] = [
     Table { name: "events", rows: 1_000_000, columns: 7, cell: events },
     Table { name: "all-quoted", rows: 1_000_000, columns: 12, cell: all_quoted },
     Table { name: "ledger", rows: 1_000_000, columns: 7, cell: ledger },
+    Table { name: "orders", rows: 1_000_000, columns: 12, cell: orders },
 ];
 
 impl Table {
@@ -163,5 +164,30 @@ fn ledger(rng: &mut Rng, _: usize, column: usize) -> String {
             (0..50, dollars, cents) => format!("${dollars}.{cents:02}"),
             (thousands, dollars, cents) => format!("\"${thousands},{dollars:03}.{cents:02}\""),
         },
+    }
+}
+
+/// A shop's export, with a column of each common kind.
+fn orders(rng: &mut Rng, row: usize, column: usize) -> String {
+    match column {
+        0 => (700_000 + 3 * row).to_string(),
+        1 => format!(
+            "2025-{:02}-{:02}T{:02}:{:02}:00Z",
+            1 + row / 84_000,
+            1 + row / 3_000 % 28,
+            rng.u8(..24),
+            rng.u8(..60)
+        ),
+        2 => format!("{:.2}", (3.0 + bell(rng)).exp()),
+        3 => format!("SKU-{}", word(rng, 8_000).to_uppercase()),
+        4 => format!("{} {}", word(rng, 30), word(rng, 20)),
+        5 => ["card", "cash", "voucher", ""][rng.usize(..4)].into(),
+        6 => ["yes", "no"][rng.usize(..2)].into(),
+        7 => rng.u8(1..12).to_string(),
+        8 if rng.u8(..10) < 7 => "NA".into(),
+        8 => format!("{:.1}", 5.0 * f64::from(rng.u8(1..10))),
+        9 => (bell(rng) as f32).to_string(),
+        10 => format!("{:.5}", 40.0 + bell(rng)),
+        _ => format!("{}-{:02}-{:02}", rng.u16(2015..2025), rng.u8(1..=12), rng.u8(1..=28)),
     }
 }

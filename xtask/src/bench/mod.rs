@@ -1,6 +1,7 @@
 //! Times pourback beside its peers, in the same run.
 
 mod arrays;
+mod commands;
 mod formats;
 mod generated;
 mod modelling;
@@ -10,10 +11,10 @@ mod tanks;
 mod text;
 
 use std::collections::HashMap;
-use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Instant;
+use std::{fs, io};
 
 use anyhow::{Result, ensure};
 use serde::de::DeserializeOwned;
@@ -21,7 +22,7 @@ use wait4::Wait4;
 
 use crate::{cargo, output, root, target_dir};
 
-const GROUPS: [&str; 7] = ["tables", "modelling", "text", "arrays", "tanks", "formats", "python"];
+const GROUPS: [&str; 8] = ["tables", "modelling", "commands", "text", "arrays", "tanks", "formats", "python"];
 
 /// Seconds, by the name of the job.
 type Times = HashMap<String, f64>;
@@ -32,9 +33,14 @@ fn keep_best(best: &mut Times, times: impl IntoIterator<Item = (String, f64)>) {
     }
 }
 
+/// Removes a file or a folder.
+fn remove(output: &Path) -> io::Result<()> {
+    fs::remove_file(output).or_else(|_| fs::remove_dir_all(output))
+}
+
 #[derive(Debug, clap::Args)]
 pub struct Bench {
-    /// Only these: tables, modelling, text, arrays, tanks, formats, python, single tables by name, or paths to CSV or text files
+    /// Only these: tables, modelling, commands, text, arrays, tanks, formats, python, single tables by name, or paths to CSV or text files
     what: Vec<String>,
     /// The folder with `setup`, which installs the peers and the data, and `peers.py`, which times them
     #[arg(long, default_value = "../shared/peers")]
@@ -72,27 +78,17 @@ impl Bench {
         let wants = |group: &str| self.what.is_empty() || self.what.iter().any(|name| name == group);
         let named: Vec<_> =
             self.what.iter().filter(|name| !GROUPS.contains(&name.as_str())).cloned().collect();
-        if wants("tables") || (!named.is_empty() && !wants("modelling") && !wants("text") && !wants("python"))
-        {
+        if wants("tables") || named == self.what {
             self.tables(named.clone(), home.as_deref())?;
         }
         if let Some(home) = home.as_deref().filter(|_| wants("text")) {
             self.text(&named, home)?;
         }
         if wants("modelling") {
-            println!(
-                "\n| Table | Job | Seconds | Beside | Seconds | Ratio |\n| --- | --- | ---: | --- | ---: | ---: |"
-            );
-            let usual = if home.is_some() { &["flights10", "sensors"][..] } else { &["scientific"] };
-            for name in
-                if named.is_empty() { usual.iter().map(|&name| name.into()).collect() } else { named.clone() }
-            {
-                self.modelling(
-                    &name,
-                    &tables::file_of(&name, home.as_deref())?,
-                    home.as_deref().filter(|_| !self.alone),
-                )?;
-            }
+            self.modelling(&named, home.as_deref())?;
+        }
+        if wants("commands") {
+            self.commands(&named, home.as_deref())?;
         }
         if wants("arrays") {
             self.arrays(home.as_deref())?;

@@ -8,7 +8,7 @@ use anyhow::Result;
 use pourback_core::{DType, NDArray};
 use pourback_io::npy;
 
-use super::Bench;
+use super::{Bench, remove, tables};
 use crate::{output, root};
 
 const SCATTERED_ROWS: usize = 1_000;
@@ -38,14 +38,26 @@ fn size(folder: &Path) -> Result<f64> {
 }
 
 impl Bench {
-    pub(super) fn modelling(&self, name: &str, csv: &Path, peer_home: Option<&Path>) -> Result<()> {
+    /// Times the `named` tables, or else the usual ones.
+    pub(super) fn modelling(&self, named: &[String], home: Option<&Path>) -> Result<()> {
+        let usual = if home.is_some() { &["flights10", "sensors"][..] } else { &["scientific"] };
+        let usual = Vec::from_iter(usual.iter().map(ToString::to_string));
+        println!(
+            "\n| Table | Job | Seconds | Beside | Seconds | Ratio |\n| --- | --- | ---: | --- | ---: | ---: |"
+        );
+        for name in if named.is_empty() { &usual } else { named } {
+            self.jobs(name, &tables::file_of(name, home)?, home.filter(|_| !self.alone))?;
+        }
+        Ok(())
+    }
+
+    fn jobs(&self, name: &str, csv: &Path, peer_home: Option<&Path>) -> Result<()> {
         let scratch = tempfile::tempdir()?;
         let [folder, other, back, typed, rows] =
             ["out", "other", "back.csv", "in.parquet", "rows.npy"].map(|name| scratch.path().join(name));
         let timed = |command: &mut Command, out: &Path| {
-            let remove = || fs::remove_file(out).or_else(|_| fs::remove_dir_all(out));
-            let _ = remove();
-            Ok::<_, anyhow::Error>(self.time(command.arg("-o").arg(out), remove)?.seconds)
+            let _ = remove(out);
+            Ok::<_, anyhow::Error>(self.time(command.arg("-o").arg(out), || remove(out))?.seconds)
         };
         let line = |job: &str, ours: f64, beside: Option<(&str, f64)>| {
             let beside = beside.map_or("| |".into(), |(peer, theirs)| {
