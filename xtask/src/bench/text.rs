@@ -36,24 +36,20 @@ impl Bench {
     }
 
     fn lines(&self, text: &Path, tokenizer: &Path, home: &Path) -> Result<()> {
-        let times = |command: &mut Command| -> Result<Times> {
-            Ok(serde_json::from_str(&output(command.env("RAYON_NUM_THREADS", self.threads.to_string()))?)?)
+        let printed = |mut command: Command| {
+            output(command.args([text, tokenizer]).env("RAYON_NUM_THREADS", self.threads.to_string()))
         };
         // In turns, since the machine's speed drifts.
-        let (mut peers, mut library) = (Times::new(), Times::new());
+        let [mut peers, mut short, mut library] = <[Times; 3]>::default();
         for _ in 0..self.runs {
-            keep_best(&mut peers, times(self.peer(home).arg("wordpiece").arg(text).arg(tokenizer))?);
-            keep_best(
-                &mut library,
-                times(
-                    cargo("bench --locked --package pourback-text --bench encode --")
-                        .arg(text)
-                        .arg(tokenizer),
-                )?,
-            );
+            let mut script = Command::new(home.join("venv/bin/python"));
+            script.arg(root().join("checks/tokenizer_times.py"));
+            let [of_file, of_string]: [Times; 2] = serde_json::from_str(&printed(script)?)?;
+            keep_best(&mut peers, of_file);
+            keep_best(&mut short, of_string);
+            let ours = printed(cargo("bench --locked --package pourback-text --bench encode --"))?;
+            keep_best(&mut library, serde_json::from_str::<Times>(&ours)?);
         }
-        let script = root().join("checks/short_string_times.py");
-        let short = times(Command::new(home.join("venv/bin/python")).arg(script).arg(text).arg(tokenizer))?;
 
         let name = format!(
             "{}, {:.0} MB",
