@@ -3,7 +3,7 @@
 use pourback_core::{DType, Mask, NDArray, Serial, simd};
 
 use super::categories::{MISSING_ID, UNSEEN_ID};
-use super::{Column, Form, Kind, Parsed, Reading};
+use super::{Column, Form, Keyed, Kind, Parsed, Reading};
 use crate::spelling::{MissingWords, words};
 use crate::{Error, Result, Value};
 
@@ -107,6 +107,14 @@ pub(super) fn saturated(values: &NDArray) -> Result<u64> {
     })
 }
 
+impl Keyed {
+    /// Whether the cells of all these `rows` are words for a missing value.
+    fn are_missing(&self, rows: &Mask, na: &MissingWords) -> Result<bool> {
+        let is_missing = Vec::from_iter(self.distinct.strings()?.iter().map(|cell| na.contains(cell.trim())));
+        Ok(rows.select(&self.keys, &Serial)?.positions(is_missing.len())?.iter().all(|&key| is_missing[key]))
+    }
+}
+
 impl Parsed {
     /// The cells of the `rows` that lack a value in the tensor, unless all are surely missing.
     ///
@@ -117,19 +125,10 @@ impl Parsed {
         is_choosy: bool,
         na: &MissingWords,
     ) -> Result<Option<NDArray>> {
-        if let Some(keyed) = &self.keyed {
-            let (distinct, mut is_lacking) = (keyed.distinct.strings()?, vec![false; keyed.distinct.len()]);
-            rows.select(&keyed.keys, &Serial)?
-                .positions(distinct.len())?
-                .iter()
-                .for_each(|&key| is_lacking[key] = true);
-            if distinct
-                .iter()
-                .zip(is_lacking)
-                .all(|(cell, is_lacking)| !is_lacking || na.contains(cell.trim()))
-            {
-                return Ok(None);
-            }
+        if let Some(keyed) = &self.keyed
+            && keyed.are_missing(rows, na)?
+        {
+            return Ok(None);
         }
         Ok(Some(match (self.dtype, self.reading, &self.kept[..]) {
             _ if is_choosy || self.reading == Reading::Text => rows.select(&self.cells()?, &Serial)?,
