@@ -327,8 +327,8 @@ fn is_plainly_other(cell: &[u8]) -> bool {
                 | b"nov"
                 | b"dec"
         ),
-        // JSON, and the first bytes of the characters among which there is no space, sign or currency that is read.
-        [b'{' | b'[' | 0xc3..=0xe0 | 0xe4.., ..] => true,
+        // JSON, and the first bytes of the characters among which there is no digit, space, sign or currency that is read.
+        [b'{' | b'[' | 0xc3..=0xe0 | 0xe4..=0xee | 0xf0.., ..] => true,
         // A time of day.
         [b':', ..] => true,
         [first, ..] if digits == 0 => {

@@ -143,11 +143,18 @@ fn decorated_numbers_have_their_plain_values() {
         values(&["1.234,50", "-7,25", "1.000", "2,5e3"], DecimalMark::Comma),
         [1234.5, -7.25, 1e3, 2.5e3]
     );
+    assert_eq!(
+        values(&["3", "１２", "－１，０００．５", "4５％", "7"], DecimalMark::Point),
+        [3.0, 12.0, -1000.5, 45.0, 7.0]
+    );
     assert_eq!(values(&["1.234,50-", "(7,25)", "3,00"], DecimalMark::Comma), [-1234.5, -7.25, 3.0]);
     assert!(
-        values(&["4-", "-1.5-", "1,23", "1.2.3", "12,3456", "$", "e5", "1e", "0,123"], DecimalMark::Point)
-            .iter()
-            .all(|value| value.is_nan())
+        values(
+            &["4-", "-1.5-", "1,23", "1.2.3", "12,3456", "$", "e5", "1e", "0,123", "10²", "１号"],
+            DecimalMark::Point
+        )
+        .iter()
+        .all(|value| value.is_nan())
     );
 }
 

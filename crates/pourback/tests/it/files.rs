@@ -217,6 +217,7 @@ fn brackets_months_and_one_stray_mark_are_read_as_people_mean_them() {
     let numbers =
         |text| Poured::with(text, &options).unwrap().tensor("numbers.npy").into_vec::<f64>().unwrap();
     assert_eq!(numbers("n\n(4.00)\n$(1.50)\n($2)\n7.25\n"), [-4.0, -1.5, -2.0, 7.25]);
+    assert_eq!(numbers("n\n１２\n３．５\n１２\n4\n"), [12.0, 3.5, 12.0, 4.0]);
     assert_eq!(numbers("month\nJan 2024\nMarch 2024\n"), numbers("month\n2024-01-01\n2024-03-01\n"));
     assert_eq!(numbers("n,m\n1.125,0\n2.250,0\n3.375,0\n\"2,5\",0\n")[..5], [1.125, 0.0, 2.25, 0.0, 3.375]);
 }

@@ -2,7 +2,7 @@
 
 use pourback_core::{Strings, simd};
 
-use super::lex::Lexed;
+use super::lex::{Lexed, narrowed};
 use super::plain::{self, LONG_FROM, shape};
 use super::scale::{Shapes, count, most_decimals};
 use super::speller::Speller;
@@ -30,7 +30,8 @@ pub(crate) struct NumberColumn {
 struct Unusual<'a> {
     row: usize,
     value: Decimal,
-    lexed: Lexed<'a>,
+    /// `None` if it was read in another form, which no spelling gives.
+    lexed: Option<Lexed<'a>>,
 }
 
 impl NumberColumn {
@@ -115,7 +116,15 @@ impl NumberColumn {
             {
                 self.evidence.add_lexed(&lexed, 1);
                 self.digits[row] = value.digits;
-                unusual.push(Unusual { row, value, lexed });
+                unusual.push(Unusual { row, value, lexed: Some(lexed) });
+            } else if let Some(narrow) = narrowed(cells.at(row))
+                && let Some(lexed @ Lexed { value: Some(value), .. }) = Lexed::new(&narrow, mark)
+                && !na.names(cells.at(row))
+                && !na.names(&narrow)
+            {
+                self.evidence.add_lexed(&lexed, 1);
+                self.digits[row] = value.digits;
+                unusual.push(Unusual { row, value, lexed: None });
             } else {
                 (self.digits[row], shapes[row]) = (NO_NUMBER, shape::BLANK);
                 self.book.push_blank(cells.text(), span);
@@ -172,12 +181,20 @@ impl NumberColumn {
             if shape == shape::BLANK || speller.goes_on(shape) {
                 continue;
             }
-            let unusual = if shape == shape::OTHER { unusual.next() } else { None };
-            let scale = i16::from(shape & shape::DECIMALS).wrapping_sub(*exponents.get(row).unwrap_or(&0));
-            let value = unusual.map_or(Decimal { digits: self.digits[row], scale }, |cell| cell.value);
-            speller.add(cells.at(row), value, shape, unusual.map(|cell| &cell.lexed));
+            let cell = cells.at(row);
+            match (shape == shape::OTHER).then(|| unusual.next()).flatten() {
+                Some(Unusual { value, lexed: Some(lexed), .. }) => {
+                    speller.add(cell, *value, shape, Some(lexed));
+                }
+                Some(_) => speller.add_verbatim(cell),
+                None => {
+                    let scale =
+                        i16::from(shape & shape::DECIMALS).wrapping_sub(*exponents.get(row).unwrap_or(&0));
+                    speller.add(cell, Decimal { digits: self.digits[row], scale }, shape, None);
+                }
+            }
         }
-        speller.finish();
+        speller.end_run();
     }
 }
 
@@ -186,7 +203,7 @@ fn join_unusual(shapes: &mut [u8], unusual: &[Unusual<'_>]) -> Vec<(usize, i16)>
     let mut own_scales = Vec::new();
     for &Unusual { row, value, ref lexed } in unusual {
         match u8::try_from(value.scale) {
-            Ok(decimals @ ..shape::DECIMALS) if !lexed.has_exponent() => {
+            Ok(decimals @ ..shape::DECIMALS) if !lexed.as_ref().is_some_and(Lexed::has_exponent) => {
                 shapes[row] = decimals | if value.digits.abs() >= LONG_FROM { shape::LONG } else { 0 };
             }
             _ => own_scales.push((row, value.scale)),

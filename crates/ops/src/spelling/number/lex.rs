@@ -155,6 +155,15 @@ impl<'a> Lexed<'a> {
     }
 }
 
+/// A cell with full-width digits, as East Asian keyboards type them, in ASCII. NFKC would also make `102` of `10²`.
+pub(super) fn narrowed(cell: &str) -> Option<String> {
+    let narrow = |wide: char| match wide {
+        '！'..='～' => char::from((wide as u32 - '！' as u32) as u8 + b'!'),
+        other => other,
+    };
+    cell.contains(|c| ('０'..='９').contains(&c)).then(|| cell.chars().map(narrow).collect())
+}
+
 /// Splits off what `skip` passes over.
 #[inline(always)]
 fn take<'a>(text: &mut &'a str, skip: impl FnOnce(&'a str) -> &'a str) -> &'a str {
@@ -223,6 +232,7 @@ impl NumberEvidence {
         let lexed = Lexed::new(cell, DecimalMark::Point)
             .or_else(|| cell.contains([',', '.']).then(|| Lexed::new(cell, DecimalMark::Comma))?);
         lexed.inspect(|lexed| self.add_lexed(lexed, count)).is_some()
+            || (!cell.is_ascii() && narrowed(cell).is_some_and(|narrow| self.add(&narrow, count)))
     }
 
     /// The same without lexing, if it is only a few digits.

@@ -61,18 +61,19 @@ impl<'a> Speller<'a> {
             None if choice.is_usual_style => choice.fits(shape),
             _ => gives_cell(&choice.spelling),
         });
-        if known != Some(0) {
-            self.book.push(self.recent[0].code, std::mem::take(&mut self.run));
-        }
         if let Some(place) = known {
-            self.recent[..=place].rotate_right(1);
+            if place > 0 {
+                self.end_run();
+                self.recent[..=place].rotate_right(1);
+            }
         } else {
             let like_usual =
                 || NumberSpelling { min_decimals: shape & shape::DECIMALS, ..self.usual.clone() };
             let spelling = lexed.map_or_else(like_usual, Lexed::spelling);
             if !gives_cell(&spelling) {
-                return self.book.push_verbatim(cell);
+                return self.add_verbatim(cell);
             }
+            self.end_run();
             let is_usual_style =
                 spelling.style == self.usual.style && spelling.min_decimals < shape::DECIMALS;
             self.recent.truncate(RECENT - 1);
@@ -82,7 +83,14 @@ impl<'a> Speller<'a> {
         self.run += 1;
     }
 
-    pub fn finish(self) {
-        self.book.push(self.recent[0].code, self.run);
+    /// Records a cell that no spelling gives.
+    pub fn add_verbatim(&mut self, cell: &str) {
+        self.end_run();
+        self.book.push_verbatim(cell);
+    }
+
+    /// Writes the cells that are counted into the book, as must be done after the last.
+    pub fn end_run(&mut self) {
+        self.book.push(self.recent[0].code, std::mem::take(&mut self.run));
     }
 }
