@@ -1,4 +1,4 @@
-//! Every command as a whole process, on a small and a large input.
+//! Commands as whole processes, on a small and a large input.
 
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader};
